@@ -18,6 +18,7 @@ from .controls.settings import Settings
 from .controls.status import Status
 from .controls.transport import Transport
 from .files import at_path
+from .island import Island
 from .state import State
 from .stream import Stream
 from .study import as_study
@@ -101,22 +102,23 @@ class Explorer(pn.viewable.Viewer):
             # The first picture then goes out with the page, if it is ready by that time.
             pn.state.execute(self._stream.start_clock, schedule=True)
             pn.state.on_session_destroyed(lambda context: self.close())
-        sidebar = pn.Column(opener, settings, margin=(12, 14), **style.WIDE)
+        sidebar = Island(pn.Column(opener, settings, **style.WIDE), margin=(12, 14), **style.WIDE)
         top = style.row(tabs.selector, save, margin=(0, 0, 4, 0))
         top.styles = {**top.styles, "flex-wrap": "wrap", "justify-content": "space-between"}
         bar = style.row(transport, drawer.button, download)
         body = pn.Row(tabs, drawer, **style.FILL)
         main = pn.Column(top, bar, status, prompt, body, self._stream.pane, **style.FILL)
         # As a container, so that the board adapts to this width and not to the window's.
-        main.param.update(margin=(8, 12, 12, 12), styles={"container-type": "inline-size"})
-        return sidebar, main
+        container = {"container-type": "inline-size"}
+        return sidebar, Island(main, margin=(8, 12, 12, 12), styles=container)
 
     def __panel__(self) -> pn.viewable.Viewable:
         return notebook.build_cell(*self.build())
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         notebook.load_resources()
-        return super()._repr_mimebundle_(include, exclude)
+        with notebook.one_bundle():
+            return super()._repr_mimebundle_(include, exclude)
 
 
 def _is_served() -> bool:

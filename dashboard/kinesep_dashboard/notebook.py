@@ -1,16 +1,19 @@
 """The explorer as the output of a notebook cell."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models.ui.ui_element import UIElement
-from panel.io.notebook import patch_inline_stylesheets
+from panel.io.notebook import block_comm, push
+from panel_material_ui.base import MaterialComponent
 
 from . import style
 
 HEIGHT = 800
 SIDEBAR_WIDTH = 290
+_Carrier = pmui.Divider
 
 
 def load_resources() -> None:
@@ -20,7 +23,8 @@ def load_resources() -> None:
 
 
 def build_cell(sidebar: pn.Column, main: pn.Column) -> pmui.Paper:
-    cell = pmui.Paper(
+    return pmui.Paper(
+        _Carrier(visible=False),
         pn.Column(
             sidebar,
             min_width=SIDEBAR_WIDTH,
@@ -35,12 +39,34 @@ def build_cell(sidebar: pn.Column, main: pn.Column) -> pmui.Paper:
         height=HEIGHT + 2,
         **style.WIDE,
     )
-    cell._hooks.append(_keep_styles_inline)
-    return cell
 
 
-def _keep_styles_inline(cell: Any, root: Any) -> None:
-    """Panel links the styles of widgets that appear later to its own website."""
-    if pn.config.inline:
-        for model in root.select({"type": UIElement}):
-            patch_inline_stylesheets(model)
+@contextmanager
+def one_message(pane: pn.viewable.Viewable) -> Iterator[None]:
+    """Send a notebook what changes meanwhile. Panel would send each widget and array on its own."""
+    with block_comm(), one_bundle():
+        yield
+    for ref in pane._models.keys() & pn.state._views.keys():
+        _, root, document, comm = pn.state._views[ref]
+        if comm and "embedded" not in root.tags:
+            push(document, comm, binary=False)
+
+
+@contextmanager
+def one_bundle() -> Iterator[None]:
+    """Offline, each Material widget made meanwhile would bring the library's megabyte of script.
+
+    The browser reads that from the first widget alone, which here is the cell's `_Carrier`.
+    """
+    original: Any = vars(MaterialComponent)["_render_esm"]
+
+    def script(cls: type, compiled: Any = True, server: bool = False) -> str:
+        is_repeat = pn.config.inline and not server and cls is not _Carrier
+        return "" if is_repeat else original.__func__(cls, compiled, server)
+
+    replaced: Any = MaterialComponent
+    replaced._render_esm = classmethod(script)
+    try:
+        yield
+    finally:
+        replaced._render_esm = original

@@ -9,7 +9,7 @@ import xarray as xr
 from .runner import Run, Runner
 
 # A restart usually has a picture sooner than this; dimming at once would only flicker.
-STALE_AFTER_SECONDS = 0.3
+STALE_AFTER_SECONDS = 0.15
 
 
 class Playback(param.Parameterized):

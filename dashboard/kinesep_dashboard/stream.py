@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import panel as pn
-from bokeh.models import CustomJS, Plot, Range1d, Scatter, Spacer
 
+from .counter import Counter
+from .notebook import one_message
 from .runner import Run
 from .state import State
 from .view import View
@@ -17,15 +18,7 @@ FRAMES_IN_FLIGHT = 2
 SILENCE_SECONDS = 1.0
 SECONDARY_SECONDS = 0.4
 LONG_START_SECONDS = 4
-
-_ACKNOWLEDGE = "const sent = cb_obj.tags; requestAnimationFrame(() => { painted.tags = sent })"
-# In a notebook Panel sends each change from the kernel back to it, where it can undo a later one.
-_STOP_ECHO = """
-for (const manager of cb_obj.document.roots()) {
-    const forward = Object.getPrototypeOf(manager)._document_changed
-    if (forward) manager._document_changed = event => event.sync && forward.call(manager, event)
-}
-"""
+REST_SECONDS = 1.0
 
 
 class Stream:
@@ -34,20 +27,11 @@ class Stream:
     def __init__(self, state: State, views: Sequence[View]) -> None:
         self._state, self._views = state, views
         self._sent = self._painted = 0
-        self._sent_at = 0.0
+        self._sent_at = self._active_at = 0.0
         self._run: Run | None = None
         self._run_since = 0  # the frame that first showed that run
-        self._counter = Plot(x_range=Range1d(), y_range=Range1d(), width=2, height=2, min_border=0)
-        self._counter.update(toolbar_location=None, styles={"opacity": "0"})
-        self._counter.add_glyph(Scatter(x=0, y=0))  # Bokeh warns about a plot with nothing in it
-        # A plot reports its size once it is on the page. A notebook drops frames sent before that.
-        self._counter.on_change("inner_width", lambda attr, old, new: self._greet())
-        self._counter.js_on_change("inner_width", CustomJS(code=_STOP_ECHO))
-        painted = Spacer()
-        painted.on_change("tags", lambda attr, old, new: self.acknowledge(new[0]))
-        self._counter.js_on_change("tags", CustomJS(args={"painted": painted}, code=_ACKNOWLEDGE))
-        # With autodispatch, a notebook loses slider events that arrive beside an acknowledgement.
-        self.pane = pn.pane.Bokeh(self._counter, autodispatch=False, margin=0)
+        self._counter = Counter(self._greet, self.acknowledge)
+        self.pane = self._counter.pane
         # In the background, so that the page does not announce each tick as being busy.
         self._clock = pn.io.PeriodicCallback(
             callback=self._on_clock, period=TICK_MILLISECONDS, log=False, background=True
@@ -77,7 +61,7 @@ class Stream:
         if self._sent > self._painted and waited > SILENCE_SECONDS:
             # The tab is closed or hidden, or a message was lost: idle, and keep asking.
             self._set_seen(None)
-            self._send(now)
+            self._send([], now)
         elif (loading or self._sent - self._painted < FRAMES_IN_FLIGHT) and waited >= FRAME_SECONDS:
             self._state.advance()
             playback = self._state.playback
@@ -85,12 +69,18 @@ class Stream:
             if fresh:
                 self._run, self._run_since = playback.runner.run, self._sent + 1
             if (due := self._due(now, fresh)) or fresh:
-                self._draw(due, now)
-                self._send(now)
+                self._send(due, now)
+                self._active_at = now
+            elif self._is_at_rest(now) and any(view.build_ahead() for view in self._showing()):
+                self._send(self._outdated(), now)
 
     def start_clock(self) -> None:
         if not self._clock.running:
             self._clock.start()
+
+    def _is_at_rest(self, now: float) -> bool:
+        settled = self._state.painted and self._painted == self._sent
+        return settled and not self._state.playback.moving and now - self._active_at > REST_SECONDS
 
     def _greet(self) -> None:
         """Frames that went out with the page were never acknowledged, so ask again at once."""
@@ -108,20 +98,23 @@ class Stream:
         self._state.playback.seen = run
         self._state.playback.pace()
 
+    def _send(self, views: list[View], now: float) -> None:
+        self._sent, self._sent_at = self._sent + 1, now
+        self._draw(views, now)
+
     def _draw(self, views: list[View], now: float) -> None:
         """In two messages: BokehJS paints half-updated glyphs if a layout changes beside them."""
-        with pn.io.hold():
+        with pn.io.hold(), one_message(self.pane):
             for view in views:
                 if not view.control:
                     view.refresh(now)
-            pn.io.push_notebook(self.pane)
-        with pn.io.hold():
+        with pn.io.hold(), one_message(self.pane):
             for view in views:
                 if view.control:
                     view.refresh(now)
             for view in self._showing():
                 view.arrange()
-            pn.io.push_notebook(self.pane)
+            self._counter.show(self._sent)
 
     def _showing(self) -> list[View]:
         return [view for top in self._views for view in top.family()]
@@ -141,11 +134,6 @@ class Stream:
         rested.sort(key=lambda view: ("phase" not in view.shows, view.drawn_at))
         turn = [] if fresh else rested[:1]
         return [view for view in outdated if not view.secondary] + turn
-
-    def _send(self, now: float) -> None:
-        self._sent, self._sent_at = self._sent + 1, now
-        self._counter.tags = [self._sent]
-        pn.io.push_notebook(self.pane)
 
 
 def _is_mid_load() -> bool:

@@ -22,6 +22,9 @@ THEME = {
         "palette": {"primary": {"main": primary}},
         "typography": {"fontFamily": FONT, "fontSize": 12.5, "button": {"textTransform": "none"}},
         "shape": {"borderRadius": 6},
+        # Animations have the browser paint the whole page just when it has plots to draw.
+        "transitions": {"duration": dict.fromkeys(("shortest", "shorter", "short", "standard"), 0)},
+        "components": {"MuiButtonBase": {"defaultProps": {"disableTouchRipple": True}}},
     }
     for mode, primary in (("light", "#17577E"), ("dark", "#6DB6E3"))
 }

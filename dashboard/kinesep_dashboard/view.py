@@ -48,6 +48,10 @@ class View(pn.viewable.Viewer):
     def arrange(self) -> None:
         """Show or hide parts, once they have been drawn."""
 
+    def build_ahead(self) -> bool:
+        """Build one thing that a click may ask for. False if there is no such thing."""
+        return False
+
     def family(self) -> Iterator["View"]:
         yield self
         for part in self.parts:
@@ -77,14 +81,31 @@ class View(pn.viewable.Viewer):
 class Switch(View):
     """Shows some of its views at a time, and builds each when it is first wanted."""
 
+    # Building takes longer than a click may, so these views are built while the page is at rest.
+    ahead: Sequence[str] = ()
+
     def __init__(self, state: State, holder: pn.Column) -> None:
         super().__init__(state)
         self.layout = self._holder = holder
         self._built: dict[str, View] = {}
-        self._arranged: Sequence[View] = ()
+        self._arranged: tuple[Sequence[View], int] = (), 0
 
-    def show_only(self, names: Sequence[str], build: Callable[[str], View]) -> None:
-        self._built |= {name: build(name) for name in names if name not in self._built}
+    def build(self, name: str) -> View:
+        raise NotImplementedError
+
+    def build_ahead(self) -> bool:
+        name = next((name for name in self.ahead if name not in self._built), None)
+        if name is None:
+            return False
+        self._built[name] = self.build(name)
+        # A plot's first drawing is its slowest, since the axes then take their size.
+        for view in self._built[name].family():
+            if not view.control:
+                view.refresh(self.drawn_at)
+        return True
+
+    def show_only(self, names: Sequence[str]) -> None:
+        self._built |= {name: self.build(name) for name in names if name not in self._built}
         before, self.parts = self.parts, [self._built[name] for name in names]
         # What appears must not show an earlier fit, even for one frame.
         for part in self.parts:
@@ -93,9 +114,12 @@ class Switch(View):
                     view.refresh(self.drawn_at)
 
     def arrange(self) -> None:
-        if self._arranged == self.parts:
-            return
-        self._arranged = self.parts
+        if self._arranged != (wanted := (self.parts, len(self._built))):
+            self._arranged = wanted
+            self.place()
+
+    def place(self) -> None:
+        """Put what has been built on the page, and let only the `parts` show."""
         for view in self._built.values():
             view.layout.visible = view in self.parts
         if added := list(self._built.values())[len(self._holder) :]:

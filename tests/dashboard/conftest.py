@@ -4,7 +4,8 @@ import shutil
 import numpy as np
 import pytest
 
-from dashboard.screen import Screen, serving, small_study
+from dashboard.screen import Screen, small_study
+from dashboard.servers import serving
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 

@@ -1,22 +1,15 @@
 """Drives the dashboard as a user would, and reads back what is plotted."""
 
 import io
-import os
 import re
-import subprocess
-import sysconfig
-import tempfile
-import time
-from contextlib import contextmanager
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
 
 import kinesep as ks
+from dashboard.servers import PATIENCE_SECONDS, eventually
 
-PATIENCE_SECONDS = 90
-FIND = "name => Bokeh.documents.map(doc => doc.get_model_by_name(name)).findLast(model => model)"
+FIND = "name => Bokeh.documents.flatMap(doc => [...doc.all_models]).findLast(m => m.name == name)"
 READ = f"""name => {{
     const plain = value => value?.shape?.length == 2
         ? {{shape: value.shape, values: Array.from(value)}}
@@ -50,40 +43,6 @@ def npy(array):
     buffer = io.BytesIO()
     np.save(buffer, array)
     return buffer.getvalue()
-
-
-def eventually(check, pause=time.sleep):
-    """Repeat `check` until it neither fails an assertion nor returns False."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
-        try:
-            outcome = check()
-            assert outcome is None or outcome
-            return outcome
-        except AssertionError:
-            if time.monotonic() > deadline:
-                raise
-            pause(0.05)
-
-
-@contextmanager
-def serving(program, *arguments, **env):
-    """Run an installed command, and give the first local address that it prints."""
-    command = [Path(sysconfig.get_path("scripts"), program), *map(str, arguments)]
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
-        server = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | env)
-
-        def printed_address():
-            text = Path(log.name).read_text()
-            if server.poll() is not None:
-                raise RuntimeError(text)
-            return re.search(r"http://(127\.0\.0\.1|localhost):[1-9]\S+", text) or False
-
-        try:
-            yield eventually(printed_address)[0]
-        finally:
-            server.terminate()
-            server.wait(PATIENCE_SECONDS)
 
 
 class Screen:
@@ -148,6 +107,10 @@ class Screen:
             assert alphas == [1 if row == index else 0.25 for row in range(len(alphas))]
 
         self.eventually(check)
+
+    def run_cell(self, index):
+        self.page.locator(".jp-Notebook .jp-InputArea-editor").nth(index).click()
+        self.page.keyboard.press("Control+Enter")
 
     def click(self, label):
         self.page.get_by_role("button", name=label, exact=True).first.click()

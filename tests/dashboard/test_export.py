@@ -11,7 +11,8 @@ import pytest
 import xarray as xr
 
 import kinesep as ks
-from dashboard.screen import FIND, eventually, serving, small_study
+from dashboard.screen import FIND, small_study
+from dashboard.servers import eventually, serving
 from kinesep.cli import main
 from kinesep_dashboard import Explorer, files
 from kinesep_dashboard.export import save_report

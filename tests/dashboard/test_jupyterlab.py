@@ -1,65 +1,26 @@
 """The explorer in a cell of a real JupyterLab."""
 
-import json
-
-import nbformat
 import numpy as np
 
 import kinesep as ks
-from dashboard.screen import IS_SIZED, npy, serving
+from dashboard.screen import IS_SIZED, npy
+from dashboard.servers import jupyterlab
 from dashboard.whole_work import tune_a_kidney
-
-SETTINGS = {
-    "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
-    "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
-}
-
-
-def write_workspace(folder, *sources):
-    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, sources)])
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(notebook, folder / "explore.ipynb")
-    for key, values in SETTINGS.items():
-        package, plugin = key.split(":")
-        path = folder / "settings" / package / f"{plugin}.jupyterlab-settings"
-        path.parent.mkdir(parents=True)
-        path.write_text(json.dumps(values))
-
-
-def jupyterlab(folder):
-    return serving(
-        "jupyter-lab",
-        *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=18888", "--port-retries=200"),
-        f"--ServerApp.root_dir={folder}",
-        "--LabApp.default_url=/doc/tree/explore.ipynb",
-        "--LabApp.extension_manager=readonly",
-        JUPYTER_CONFIG_DIR=str(folder / "config"),
-        JUPYTER_RUNTIME_DIR=str(folder / "runtime"),
-        JUPYTERLAB_SETTINGS_DIR=str(folder / "settings"),
-        JUPYTERLAB_WORKSPACES_DIR=str(folder / "workspaces"),
-        IPYTHONDIR=str(folder / "ipython"),
-    )
-
-
-def run_cell(page, index):
-    page.locator(".jp-Notebook .jp-InputArea-editor").nth(index).click()
-    page.keyboard.press("Control+Enter")
 
 
 def test_explorer_streams_hands_back_its_fit_and_does_a_whole_piece_of_work(
     visit, small_file, tmp_path
 ):
-    write_workspace(
-        tmp_path,
+    cells = (
         "from kinesep_dashboard import Explorer\n"
         f"explorer = Explorer({str(small_file)!r})\nexplorer",
         "import kinesep\nkinesep.save(explorer.result, 'fit.nc')\nprint('fit', 'saved')",
     )
     study = ks.read(small_file)
-    with jupyterlab(tmp_path) as url:
+    with jupyterlab(tmp_path, *cells) as url:
         screen = visit(url, viewport=(1440, 1200))
         screen.page.get_by_text("| Idle").wait_for()
-        run_cell(screen.page, 0)
+        screen.run_cell(0)
         screen.wait_for_end()
         screen.assert_shows(ks.separate(study))
         screen.data("frames")
@@ -78,7 +39,7 @@ def test_explorer_streams_hands_back_its_fit_and_does_a_whole_piece_of_work(
         screen.unfold("Solver")
         screen.option("max_iter").wait_for()  # widgets that appear late must be offline too
 
-        run_cell(screen.page, 1)
+        screen.run_cell(1)
         screen.page.get_by_text("fit saved").wait_for()
         np.testing.assert_allclose(ks.load(tmp_path / "fit.nc").curves, expected.curves, rtol=1e-5)
 

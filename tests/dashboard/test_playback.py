@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from dashboard.screen import eventually, small_study
+from dashboard.screen import small_study
+from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
 from kinesep_dashboard.history import History
 from kinesep_dashboard.playback import Playback

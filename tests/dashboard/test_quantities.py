@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import kinesep as ks
-from dashboard.screen import eventually, small_study
+from dashboard.screen import small_study
+from dashboard.servers import eventually
 from kinesep_dashboard import Explorer, files
 from kinesep_dashboard.quantities.tab import Quantities
 

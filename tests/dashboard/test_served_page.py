@@ -10,7 +10,8 @@ import pytest
 import xarray as xr
 
 import kinesep as ks
-from dashboard.screen import FIND, npy, serving, small_study
+from dashboard.screen import FIND, npy, small_study
+from dashboard.servers import serving
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 ZIP_IS_NEXT = "[...Bokeh.documents[0].all_models].some(model => model.filename?.endsWith('.zip'))"

@@ -13,7 +13,8 @@ import pytest
 import xarray as xr
 
 import kinesep as ks
-from dashboard.screen import eventually, small_study
+from dashboard.screen import small_study
+from dashboard.servers import eventually
 from dicom_files import dynamic_nm, save
 from kinesep_dashboard import Explorer, files, study
 from kinesep_dashboard.controls import attachments, download

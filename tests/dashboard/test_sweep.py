@@ -7,7 +7,8 @@ import pytest
 import xarray as xr
 
 import kinesep as ks
-from dashboard.screen import eventually, small_study
+from dashboard.screen import small_study
+from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
 from kinesep_dashboard.study import as_study
 from kinesep_dashboard.sweep.tab import NOTHING, Sweep

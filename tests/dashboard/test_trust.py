@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 import kinesep as ks
-from dashboard.screen import eventually, small_study
+from dashboard.screen import small_study
+from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
 from kinesep_dashboard.trust.tab import Trust
 

@@ -8,7 +8,8 @@ import pytest
 import xarray as xr
 
 import kinesep as ks
-from dashboard.screen import eventually, npy, small_study
+from dashboard.screen import npy, small_study
+from dashboard.servers import eventually
 from kinesep_dashboard import Explorer, files, regions, steering
 from kinesep_dashboard.shelf import MOST_FITS, Shelf
 from kinesep_dashboard.tuning.composite import Composite

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 
 from .. import steering, style
+from ..island import Island
 from ..state import State
 from ..view import Switch, View
 from .rows import Rows
@@ -129,24 +129,28 @@ class Editor(View):
 
 class Drawer(Switch):
     shows = ("editing",)
+    ahead = ("editor",)
 
     def __init__(self, state: State) -> None:
-        holder = pn.Column(width=WIDTH, sizing_mode="stretch_height", margin=(0, 0, 0, style.GAP))
+        holder = Island(width=WIDTH, sizing_mode="stretch_height", margin=(0, 0, 0, style.GAP))
         super().__init__(state, holder)
         self.button = pmui.Button(
+            label="Edit sources",
             disable_elevation=True,
             width=104,
             on_click=lambda _: state.param.update(editing=not state.editing),
             **style.BUTTON,
         )
+        self.place()
+
+    def build(self, name: str) -> View:
+        return Editor(self.state)
 
     def draw(self) -> None:
-        self.show_only(["editor"] * self.state.editing, lambda _: Editor(self.state))
+        self.show_only(self.ahead if self.state.editing else ())
 
-    def arrange(self) -> None:
-        editing = bool(self.parts)
-        self._holder.visible = editing
-        self.button.param.update(
-            label="Edit sources", variant="contained" if editing else "outlined"
-        )
-        super().arrange()
+    def place(self) -> None:
+        self._holder.styles = {"display": "flex" if self.parts else "none"}
+        self.button.variant = "contained" if self.parts else "outlined"
+        if self._built and not self._holder.objects:
+            self._holder.extend(self._built.values())

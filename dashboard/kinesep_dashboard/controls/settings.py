@@ -52,6 +52,7 @@ class Settings(View):
         self._controls: dict[str, Any] = {}
         self._sections: dict[str, pn.Column] = {}
         self._open = {"images", "task"}
+        self._ahead: set[str] = set()
         self._main, self._more = pn.Column(**style.WIDE), pn.Column(**style.WIDE)
         self.layout = pn.Column(self._method, self._main, self._more, **style.WIDE)
 
@@ -62,12 +63,13 @@ class Settings(View):
             self._build(ks.METHODS[state.method])
         if state.study is not self._study and "prepare" in self._sections:
             self._sections["prepare"].objects = []  # its sliders span the last study
+            self._ahead -= {"prepare"}
         self._study = state.study
-        # Sections fill when first opened, which keeps the page quick to load.
+        # Sections fill when first opened or at rest, which keeps the page quick to load.
         if state.painted and not self._sections:
             self._build_folds()
         for group, body in self._sections.items():
-            if group in self._open and not body.objects:
+            if group in self._open | self._ahead and not body.objects:
                 body.objects = self._fill(group)
         current = snapshot is not None and self.playback.phase not in ("starting", "failed")
         resolved = snapshot.attrs["options"] if current else {}
@@ -75,8 +77,14 @@ class Settings(View):
         for name, control in self._controls.items():
             control.show(chosen.get(name), resolved.get(name))
 
+    def build_ahead(self) -> bool:
+        empty = [group for group, body in self._sections.items() if not body.objects]
+        self._ahead.update(empty[:1])
+        self.outdated |= bool(empty)
+        return bool(empty)
+
     def _build(self, method: ks.Method) -> None:
-        self._controls, self._sections = {}, {}
+        self._controls, self._sections, self._ahead = {}, {}, set()
         self._groups: dict[str, list[ks.Option]] = defaultdict(list)
         if method.signed:
             self._groups["task"] = []

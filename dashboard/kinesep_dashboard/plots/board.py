@@ -91,14 +91,14 @@ class Board(Switch):
             self._arrangement = next(name for name in ARRANGEMENTS if name in snapshot)
         names = ARRANGEMENTS[self._arrangement]
         # The main plots reach the screen sooner without the others.
-        self.show_only(names if self.state.painted else names[:2], self._build)
+        self.show_only(names if self.state.painted else names[:2])
 
     def arrange(self) -> None:
         stale = ["stale"] * (self.playback.snapshot is not None and self.playback.stale)
         self._holder.css_classes = ["board", f"with-{self._arrangement}", *stale]
         super().arrange()
 
-    def _build(self, name: str) -> View:
+    def build(self, name: str) -> View:
         plot = self._plots[name](self.state)
         if hasattr(plot, "figure"):
             drop_selection_glyphs(plot.figure)

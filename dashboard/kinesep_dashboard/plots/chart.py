@@ -11,6 +11,7 @@ from bokeh.models.annotations.geometry import Span
 from bokeh.plotting import figure
 
 from .. import style
+from ..island import plot_island
 from ..state import State
 from ..study import Study
 from ..view import View
@@ -47,7 +48,7 @@ class Chart(View):
             plot.yaxis.formatter = CustomJSTickFormatter(code=SHORT_TICKS)
         self.figure = plot
         self.heading = style.heading(title, hint)
-        pane = pn.pane.Bokeh(plot, autodispatch=False, **style.FILL)
+        pane = plot_island(plot)
         self.layout = self.card = style.card(self.heading, pane)
         self._footnote: pn.pane.HTML | None = None
 

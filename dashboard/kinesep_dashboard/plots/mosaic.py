@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import panel as pn
 from bokeh import events
 from bokeh.models import ColorMapper, ColumnDataSource, HoverTool, Range1d, WheelZoomTool
 from bokeh.plotting import figure
 
 from .. import style
+from ..island import plot_island
 from ..state import State
 from ..window import Window
 
@@ -101,7 +101,7 @@ class Mosaic:
             plot.on_event(events.PanStart, self._grab)
             plot.on_event(events.Pan, self._pan)
             plot.on_event(events.DoubleTap, lambda event: state.param.update(window=Window()))
-        self.pane = pn.pane.Bokeh(plot, autodispatch=False, **style.FILL)
+        self.pane = plot_island(plot)
 
     def add_layer(self, name: str, mapper: ColorMapper) -> tuple[ColumnDataSource, HoverTool]:
         """A data source, with a row for each image, and the tool that shows its values."""

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import panel as pn
 from bokeh.models import ColumnDataSource, DataRange1d, LinearColorMapper
 from bokeh.palettes import Greys256
 from bokeh.plotting import figure
 
 from .. import style
+from ..island import plot_island
 from ..plots.wire import send
 from . import handles
 from .findings import Renal
@@ -51,7 +51,7 @@ class KidneyPicture:
         self._captions = {
             side: handles.caption(plot, side.title(), colour) for side, colour in COLOURS.items()
         }
-        self.pane = pn.pane.Bokeh(plot, autodispatch=False, **style.FILL)
+        self.pane = plot_island(plot)
 
     def show(self, found: Renal) -> None:
         picture = found.picture.astype("f4")

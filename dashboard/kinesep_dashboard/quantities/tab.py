@@ -7,7 +7,7 @@ import kinesep as ks
 
 from .. import style
 from ..state import State
-from ..view import Switch
+from ..view import Switch, View
 from .choices import PET, RENAL, choices_of, choose
 from .pet import PetPage
 from .renal import RenalPage
@@ -26,11 +26,20 @@ class Quantities(Switch):
         warning = style.text(style.captioned(ks.RESEARCH_USE), align="center")
         top = style.row(self.kind, warning, margin=(2, 0, 6, 0))
         self.layout = pn.Column(top, self._holder, **style.FILL)
+        self.ahead = [self._wanted]
+        self.build_ahead()
+        self.arrange()
+
+    @property
+    def _wanted(self) -> str:
+        study = self.state.study
+        is_tomography = study.n_slices > 1 or "bq" in study.units.lower()
+        return choices_of(self.state).get("kind", PET if is_tomography else RENAL)
+
+    def build(self, name: str) -> View:
+        return PAGES[name](self.state)
 
     def draw(self) -> None:
-        state, study = self.state, self.state.study
-        if "kind" not in choices_of(state):
-            is_tomography = study.n_slices > 1 or "bq" in study.units.lower()
-            choose(state, kind=PET if is_tomography else RENAL)
-        self.kind.value = kind = choices_of(state)["kind"]
-        self.show_only([kind], lambda name: PAGES[name](state))
+        self.kind.value = kind = self._wanted
+        choose(self.state, kind=kind)
+        self.show_only([kind])

@@ -1,6 +1,8 @@
 """Chooses a sweep, shows its map, and opens its cells."""
 
 import math
+import threading
+from importlib import import_module
 from typing import Any
 
 import panel as pn
@@ -10,6 +12,7 @@ from bokeh import events
 import kinesep as ks
 
 from .. import style
+from ..island import plot_island
 from ..options import INITIAL
 from ..state import SOURCES_TAB, State
 from ..view import View
@@ -70,6 +73,8 @@ class Sweep(View):
         )
         self.status = style.text(css_classes=["sweep-status"], align="center", min_height=36)
         self._holder = pn.Column(**style.FILL)
+        # The map needs HoloViews, which takes a second to import.
+        threading.Thread(target=import_module, args=["holoviews.plotting.bokeh"]).start()
         self.layout = style.card(
             style.text(style.captioned("Sweep", INTRODUCTION), margin=(0, 2, 6, 2)),
             style.row(self.across.option, self.across.values),
@@ -141,10 +146,10 @@ class Sweep(View):
             self._map = live
             self._holder.objects = [self._pane(live.figure)] if live else []
 
-    def _pane(self, figure: Any) -> pn.pane.Bokeh:
+    def _pane(self, figure: Any) -> pn.Column:
         figure.update(name="sweep_plot", styles={"cursor": "pointer", **style.SHRINK})
         figure.on_event(events.Tap, self._tap)
-        return pn.pane.Bokeh(figure, autodispatch=False, **style.FILL)
+        return plot_island(figure)
 
     def _tap(self, event: Any) -> None:
         if self.run:

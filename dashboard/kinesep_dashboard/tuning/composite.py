@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-import panel as pn
 from bokeh import events
 from bokeh.models import ColumnDataSource, DataRange1d
 from bokeh.plotting import figure
 
 from .. import style
 from ..controls.editor import SourceList
+from ..island import plot_island
 from ..plots.wire import send_rows
 from ..state import State
 from ..study import Study
@@ -69,7 +69,7 @@ class Composite(View):
         plot.on_event(events.Tap, self._move)
         self._legend = SourceList(state, "legend", self.invalidate, ticked_at_first=True)
         self.parts, self._heading = [self._legend], style.heading("")
-        pane = pn.pane.Bokeh(plot, autodispatch=False, **style.FILL)
+        pane = plot_island(plot)
         self.layout = style.areas(
             GRID,
             picture=style.card(self._heading, pane),

@@ -1,0 +1,140 @@
+"""The command line, the served page and JupyterLab, each with a stopwatch."""
+
+import re
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+from timing import timed
+
+from dashboard.screen import FIND, Screen
+from dashboard.servers import jupyterlab, serving
+
+PAGES = ("Served", "JupyterLab")
+# A frame counts as painted one task after the animation frame that follows its arrival.
+RECORD = f"""() => {{
+    window.paints = [performance.now()]
+    ;({FIND})("frame_counter").properties.tags.change.connect(() =>
+        requestAnimationFrame(() => setTimeout(() => paints.push(performance.now()))))
+    for (const type of ["pointerup", "keydown", "wheel"])
+        addEventListener(type, event => {{ window.acted = event.timeStamp }}, true)
+}}"""
+WATCH = """element => {
+    window.delay = null
+    const look = () => element.checkVisibility({visibilityProperty: true})
+        ? setTimeout(() => { window.delay = (performance.now() - acted) / 1000 })
+        : requestAnimationFrame(look)
+    look()
+}"""
+IS_STILL = "span => performance.now() - paints.at(-1) > span"
+SINCE_INPUT = "paints.filter(time => time > acted).map(time => (time - acted) / 1000)"
+
+
+def command(*words):
+    subprocess.run(
+        [Path(sysconfig.get_path("scripts"), words[0]), *map(str, words[1:])],
+        check=True,
+        capture_output=True,
+    )
+
+
+class TimedScreen(Screen):
+    def start_recording(self):
+        self.wait_for_end()
+        self.page.evaluate(RECORD)
+        self.rest(2.5)  # by then the hidden tabs are built
+
+    def rest(self, seconds=0.5):
+        self.page.wait_for_function(IS_STILL, arg=1000 * seconds, polling=100)
+
+    def time(self, act, *arguments, until=None):
+        """Seconds from the last input of `act` to the first repaint, and to the last.
+
+        `until` is a place and the text that shows there once work in the background has ended.
+        """
+        act(*arguments)
+        self.page.wait_for_function(f"{SINCE_INPUT}.length", polling=100)
+        self.rest()
+        self.page.locator(".status").get_by_text(re.compile("Starting|Reading")).wait_for(
+            state="detached"
+        )
+        if until:
+            self.wait_for_text(*until)
+        self.rest()
+        paints = self.page.evaluate(SINCE_INPUT)
+        return paints[0], paints[-1]
+
+    def time_to_show(self, tab, selector):
+        """For a page that is busy, where the next repaint may be about something else."""
+        self.page.locator(selector).evaluate(WATCH)
+        self.go_to(tab)
+        return self.page.wait_for_function("window.delay", polling=100).json_value()
+
+    def frame_rate(self, seconds=4):
+        began = self.page.evaluate("performance.now()")
+        self.page.wait_for_timeout(1000 * seconds)
+        count = f"paints.filter(time => time > {began}).length"
+        return self.page.evaluate(f"1000 * {count} / (performance.now() - {began})")
+
+    def time_download(self, label):
+        button = self.page.get_by_role("button", name=label, exact=True).element_handle()
+
+        def download():
+            with self.page.expect_download() as started:
+                button.click(force=True)
+            started.value.path()
+
+        return timed(download)[0]
+
+    def open_study(self, path):
+        """Open a file, and leave the page at rest on its sources."""
+        self.time_opening(path)
+        self.click("See the sources")
+        self.wait_for_text("status", "Converged|Stopped|No fit")
+        self.rest()
+
+    def time_opening(self, path):
+        """Seconds until the page names the study, and shows it."""
+        self.open_path(path)
+        self.page.get_by_role("button", name="Stop cine").wait_for()
+        return self.page.evaluate("performance.now() - acted") / 1000
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextmanager
+def opened(browser, page, study=None, **env):
+    """One of `PAGES` as it starts to load a study, by default the renal phantom."""
+    with tempfile.TemporaryDirectory() as folder:
+        if page == "Served":
+            arguments = ("--no-browser", "--port", "0", *filter(None, [study]))
+            server = serving("kinesep-dashboard", *arguments, **env)
+        else:
+            cell = f"from kinesep_dashboard import Explorer\nExplorer({study and str(study)!r})"
+            server = jupyterlab(Path(folder), cell, **env)
+        with server as url:
+            screen = TimedScreen(browser, url, (1440, 900 if page == "Served" else 1100))
+            if page != "Served":
+                screen.page.get_by_text("| Idle").wait_for()
+                screen.run_cell(0)
+            try:
+                yield screen
+            finally:
+                screen.page.context.close()
+
+
+def screens(study=None, pages=PAGES):
+    """Each page's name and its screen, at rest."""
+    with chromium() as browser:
+        for page in pages:
+            with opened(browser, page, study) as screen:
+                screen.start_recording()
+                yield page, screen
