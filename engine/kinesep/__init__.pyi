@@ -1,6 +1,8 @@
 from . import phantoms as phantoms
 from ._version import __version__ as __version__
 from .analysis.alignment import align as align
+from .analysis.code import as_command as as_command
+from .analysis.code import as_python as as_python
 from .analysis.connectivity import connectivity_patterns as connectivity_patterns
 from .analysis.connectivity import connectivity_states as connectivity_states
 from .analysis.connectivity import dynamic_connectivity as dynamic_connectivity
@@ -27,8 +29,6 @@ from .analysis.regions import roi_curve as roi_curve
 from .analysis.regions import source_curves as source_curves
 from .analysis.scoring import paired_comparison as paired_comparison
 from .analysis.scoring import score as score
-from .analysis.settings import as_command as as_command
-from .analysis.settings import as_python as as_python
 from .analysis.settings import differing_settings as differing_settings
 from .analysis.settings import settings_of as settings_of
 from .analysis.stability import stability as stability

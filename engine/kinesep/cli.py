@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,19 @@ def _range(text: str) -> list[float | None]:
     return [float(end) if end else None for end in text.split(":")]
 
 
+def _edit(kind: str, pattern: str, example: str, text: str) -> tuple[str, list[Any]]:
+    if not re.fullmatch(pattern, text, re.DOTALL):
+        raise argparse.ArgumentTypeError(f"write it like {example}, not {text!r}")
+    labels, named, name = text.partition(":")
+    return kind, [*map(int, labels.split(",")), *([name] if named else [])]
+
+
+_EDITS = {
+    "stop": (r"[1-9]\d*", "12", "take the fit as it is after this iteration"),
+    "merge": (r"\d+(,\d+)+", "2,3", "merge these sources"),
+    "remove": (r"\d+(,\d+)*", "4,5", "remove these sources"),
+    "name": (r"\d+:.*", "1:blood", "name a source"),
+}
 _PARSERS: dict[str, Callable[[str], Any]] = {
     "int": int,
     "float": float,
@@ -105,6 +119,17 @@ def _parser() -> argparse.ArgumentParser:
     fit = run.add_argument_group("options of the fit")
     for option in _declared().values():
         _add_flag(fit, option)
+    edits = run.add_argument_group("edits to one study's fit, in the order given")
+    for kind, (pattern, example, explanation) in _EDITS.items():
+        parse = partial(_edit, kind, pattern, example)
+        edits.add_argument(
+            f"--{kind}",
+            dest="edits",
+            action="append",
+            type=parse,
+            metavar=example,
+            help=explanation,
+        )
     return parser
 
 
@@ -145,7 +170,10 @@ def _run(arguments: argparse.Namespace) -> int:
 
     reading = {name: value for name in _READING if (value := getattr(arguments, name)) is not None}
     settings, files, output = _settings(arguments), arguments.files, arguments.output
+    edits = arguments.edits or []
     if suffix(output) not in ks.RESULT_FORMATS:
+        if edits:
+            raise ks.InputError(f"--{edits[0][0]} is for one study, with a file as output")
         table = cohort.run_cohort(
             files,
             output,
@@ -161,7 +189,7 @@ def _run(arguments: argparse.Namespace) -> int:
     else:
         rows = [
             row := cohort.run_study(
-                cohort.Job(files[0], output, reading, settings, arguments.overwrite)
+                cohort.Job(files[0], output, reading, settings, arguments.overwrite, edits=edits)
             )
         ]
         if row["status"] != "failed":

@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import pandas as pd
 import xarray as xr
 from tqdm import tqdm
 
+from kinesep.analysis.editing import Edit, separate_and_edit
 from kinesep.errors import ConvergenceWarning, InputError
 from kinesep.io.atomic import check_free
 from kinesep.io.curves_csv import save_table
@@ -24,7 +25,6 @@ from kinesep.io.saving import save
 from kinesep.methods.registry import DEFAULT_METHOD, method_named
 from kinesep.options import resolve
 from kinesep.parallel import completed
-from kinesep.separation import separate
 
 SUMMARY = "summary.csv"
 _COLUMNS = ["study", "status", "sources", "iterations", "converged", "seconds", "result", "message"]
@@ -40,6 +40,7 @@ class Job:
     settings: Mapping[str, Any]
     overwrite: bool
     key: str = ""
+    edits: Sequence[Edit] = ()
 
 
 def run_study(job: Job) -> dict[str, Any]:
@@ -51,7 +52,8 @@ def run_study(job: Job) -> dict[str, Any]:
         if result is None:
             check_free(job.target, job.overwrite)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                result = separate(read(job.study, **job.reading), **job.settings)
+                sequence = read(job.study, **job.reading)
+                result = separate_and_edit(sequence, job.edits, **job.settings)
             save(
                 result.assign_attrs({"job": job.key} if job.key else {}),
                 job.target,

@@ -47,6 +47,18 @@ def test_an_option_out_of_range_stops_before_any_work(capsys):
     assert "r_max must be a whole number from 1 to 12, not 99" in capsys.readouterr().err
 
 
+def test_edits_apply_in_order_and_bad_ones_are_named(study, capsys):
+    command = ["run", "study.npy", "-o", "fit.nc"]
+    assert main([*command, "--remove", "2", "--merge", "1,2"]) == 1
+    assert "there is no source 2" in capsys.readouterr().err
+    for flags, words in (("--merge 1", "like 2,3"), ("--stop 3 -o folder", "for one study")):
+        with pytest.raises(SystemExit, match="2"):
+            main([*command, *flags.split()])
+        assert words in capsys.readouterr().err
+    assert main([*command, "--merge", "3,2", "--name", "3:left: upper, 2"]) == 0
+    assert ks.source_names(ks.load("fit.nc")) == ["source 1", "left: upper, 2"]
+
+
 def test_a_result_is_replaced_only_on_request(capsys):
     Path("fit.nc").write_text("precious")
     assert main(["run", "study.npy", "-o", "fit.nc"]) == 1

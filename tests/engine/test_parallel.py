@@ -82,13 +82,13 @@ def test_a_cohort_goes_on_past_a_bad_study_and_resumes(studies, capsys, monkeypa
     command = ["run", studies[0], "junk.npy", *studies[1:], "-o", "out"]
     calls = []
 
-    def interrupted(*arguments, **options):
+    def interrupted(sequence, edits, **options):
         calls.append(1)
         if len(calls) == 2:
             raise KeyboardInterrupt
-        return ks.separate(*arguments, **options)
+        return ks.separate(sequence, **options)
 
-    monkeypatch.setattr("kinesep.cohort.separate", interrupted)
+    monkeypatch.setattr("kinesep.cohort.separate_and_edit", interrupted)
     with pytest.raises(SystemExit, match="130"):
         main(command)
     first = Path("out/sub-0_scan.nc").stat().st_mtime_ns

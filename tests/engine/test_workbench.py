@@ -123,6 +123,18 @@ def test_true_sources_are_more_stable_than_spurious_ones(discs, method):
     assert scores[true].min() > scores[~true].max()
 
 
+def test_the_weaker_part_of_a_split_source_scores_low(discs):
+    result = ks.separate(discs, "bss+", r_max=3)
+    left = (np.arange(50) < 20) * result.images.sel(source=[1])
+    split = (
+        result[["images", "curves"]].isel(source=[0, 0, 1, 2]).assign_coords(source=[1, 4, 2, 3])
+    )
+    split.images[0] -= left[0].values
+    split.images[1] = left[0].values
+    scores = ks.stability(discs, split.assign(mask=result.mask))
+    assert scores.sel(source=[1, 4]).min() < 0.01 < 0.8 < scores.sel(source=[2, 3]).min()
+
+
 @pytest.fixture
 def guided(discs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

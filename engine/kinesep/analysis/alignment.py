@@ -8,16 +8,13 @@ from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
 from kinesep.errors import InputError
+from kinesep.numerics.curves import cosines
 
 _SAME = 0.35
 _MOST_PIXELS = 20_000
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300)
-
-
-def _shapes(result: xr.Dataset) -> np.ndarray:
+def shapes(result: xr.Dataset) -> np.ndarray:
     """The images, lightly smoothed so that noise does not hide their likeness."""
     images = result["images"].values
     if images.ndim > 2:
@@ -32,10 +29,10 @@ def likeness(first: xr.Dataset, second: xr.Dataset) -> np.ndarray:
         raise InputError("the results are of studies with different shapes")
     shared = (first["mask"].values & second["mask"].values).ravel()
     shared = shared[:: 1 + shared.size // _MOST_PIXELS]
-    a, b = (_unit(_shapes(result)[:, shared]) for result in (first, second))
+    images = cosines(*(shapes(result)[:, shared] for result in (first, second)))
     _, i, j = np.intersect1d(first["time"].values, second["time"].values, return_indices=True)
-    curves = _unit(first["curves"].values[:, i]) @ _unit(second["curves"].values[:, j]).T
-    return np.maximum(a @ b.T * curves, 0)
+    curves = cosines(first["curves"].values[:, i], second["curves"].values[:, j])
+    return np.maximum(images * curves, 0)
 
 
 def align(results: Sequence[xr.Dataset]) -> list[xr.Dataset]:

@@ -1,18 +1,25 @@
 """Naming, merging and removing sources. Pass the outcome as `initial` to fit again."""
 
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from kinesep.errors import InputError
+from kinesep.separation import iterate, separate
+
+# "stop" and an iteration, "merge" or "remove" and labels, or "name" with a label and its name.
+Edit = tuple[str, list[Any]]
 
 
 def _checked(result: xr.Dataset, labels: Iterable[int]) -> list[int]:
     chosen, known = list(dict.fromkeys(labels)), result["source"].values.tolist()
     if unknown := [label for label in chosen if label not in known]:
         raise InputError(f"there is no source {unknown[0]!r}; the labels are {known}")
-    return chosen
+    return [int(label) for label in chosen]
 
 
 def name_sources(result: xr.Dataset, names: Mapping[int, str]) -> xr.Dataset:
@@ -28,15 +35,51 @@ def name_sources(result: xr.Dataset, names: Mapping[int, str]) -> xr.Dataset:
     return result.assign_coords(source_name=("source", after))
 
 
-def _edited(result: xr.Dataset, note: str) -> xr.Dataset:
-    return result.assign_attrs(converged=False, notes=[*result.attrs["notes"], note])
+def edits_of(result: xr.Dataset) -> list[Edit]:
+    """What was done to a fit to give this result, in order, ending with any names."""
+    edits = _changes(result)
+    if "source_name" in result:
+        edits += [
+            ("name", [*pair]) for pair in result["source_name"].to_series().items() if pair[1]
+        ]
+    return edits
+
+
+def _changes(result: xr.Dataset) -> list[Edit]:
+    if "edits" in result.attrs:
+        return [(kind, values) for kind, values in result.attrs["edits"]]
+    iterations = int(result.attrs["n_iter"])
+    ended = result.attrs["converged"] or iterations >= result.attrs["options"]["max_iter"]
+    return [] if ended else [("stop", [iterations])]
+
+
+def _edited(result: xr.Dataset, kind: str, labels: list[int]) -> xr.Dataset:
+    return result.assign_attrs(
+        converged=False,
+        notes=[*result.attrs["notes"], f"Sources {labels} were {kind}d after the fit."],
+        edits=[[*edit] for edit in (*_changes(result), (kind, labels))],
+    )
+
+
+def separate_and_edit(sequence: Any, edits: Sequence[Edit], **settings: Any) -> xr.Dataset:
+    """The result whose `edits_of` these are."""
+    if stop := dict(edits).get("stop"):
+        (result,) = deque(islice(iterate(sequence, **settings), stop[0]), maxlen=1)
+    else:
+        result = separate(sequence, **settings)
+    for kind, values in edits:
+        if kind == "name":
+            result = name_sources(result, {values[0]: values[1]})
+        elif kind != "stop":
+            result = (merge_sources if kind == "merge" else remove_sources)(result, values)
+    return result
 
 
 def remove_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
     chosen = _checked(result, labels)
     if len(chosen) == result.sizes["source"]:
         raise InputError("at least one source must stay")
-    return _edited(result.drop_sel(source=chosen), f"Sources {chosen} were removed after the fit.")
+    return _edited(result.drop_sel(source=chosen), "remove", chosen)
 
 
 def merge_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
@@ -60,4 +103,4 @@ def merge_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
     merged = result.drop_vars(stale).drop_sel(source=chosen[1:]).copy(deep=True)
     merged["images"].loc[chosen[0]] = (image / peak).reshape(result["mask"].shape)
     merged["curves"].loc[chosen[0]] = basis @ direction * peak
-    return _edited(merged, f"Sources {chosen} were merged after the fit.")
+    return _edited(merged, "merge", chosen)

@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from kinesep.errors import InputError
+from kinesep.numerics.curves import cosines
 
 
 def _curves(holder: Any) -> xr.DataArray:
@@ -24,9 +25,7 @@ def _to_peak(curves: np.ndarray) -> np.ndarray:
 
 def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Pearson's r of each row of one matrix with each row of the other; 0 for a constant row."""
-    centred = [rows - rows.mean(axis=1, keepdims=True) for rows in (first, second)]
-    norms = np.outer(*(np.linalg.norm(rows, axis=1) for rows in centred))
-    return centred[0] @ centred[1].T / np.where(norms > 0, norms, 1)
+    return cosines(*(rows - rows.mean(axis=1, keepdims=True) for rows in (first, second)))
 
 
 def match(cost: np.ndarray) -> np.ndarray:

@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from kinesep.analysis.alignment import likeness
+from kinesep.analysis.alignment import likeness, shapes
 from kinesep.analysis.fitted import fitted
 from kinesep.analysis.scoring import match
 from kinesep.analysis.settings import settings_of
 from kinesep.errors import InputError
 from kinesep.numerics.binning import block_labels
+from kinesep.numerics.curves import cosines
 from kinesep.parallel import completed
 from kinesep.separation import separate_quietly
 from kinesep.sequence import as_sequence
 
 # Neighbours share a sign, so that noise which is correlated in space stays so.
 _TILE = 4
+# A source scores half if merging it away would lose only this share of it.
+_SLIGHT_LOSS = 0.05
 
 
 def stability(
@@ -27,15 +30,33 @@ def stability(
 
     Each repeat adds the residual, with random signs, to one copy of the study and subtracts it from
     another. The copies then share the signal but have uncorrelated noise. Both are fitted afresh
-    with as many sources, and a source scores the likeness of its two counterparts.
+    with as many sources, and a source scores the likeness of its two counterparts. A split can
+    come back every time, so a source is also marked down if a stronger one could take it in.
     """
     if repeats < 1:
         raise InputError(f"repeats must be 1 or more, not {repeats}")
     job = partial(_agreement, as_sequence(sequence), result)
     seeds = np.random.SeedSequence(rng).spawn(repeats)
     scores = dict(completed(job, seeds, executor))
-    mean = np.mean([scores[index] for index in range(repeats)], axis=0)
+    mean = np.mean([scores[index] for index in range(repeats)], axis=0) * _distinctness(result)
     return xr.DataArray(mean, result["source"].coords, "source", name="stability")
+
+
+def _distinctness(result: xr.Dataset) -> np.ndarray:
+    factors = shapes(result), result["curves"].values
+    sizes = np.prod([np.linalg.norm(rows, axis=1) for rows in factors], axis=0)
+    by_image, by_curve = (cosines(rows, rows) for rows in factors)
+    own, other = sizes[:, None], sizes
+    # What a merger loses is the smaller of the two singular values of the pair's sum.
+    total = own**2 + other**2 + 2 * own * other * by_image * by_curve
+    product = (own * other) ** 2 * (1 - by_image**2) * (1 - by_curve**2)
+    smaller = (total - np.sqrt(np.maximum(total**2 - 4 * product, 0))) / 2
+    ranks = np.argsort(np.argsort(sizes))
+    loss = (smaller / np.maximum(own**2, 1e-300)).min(
+        axis=1, where=ranks > ranks[:, None], initial=1
+    )
+    loss = np.maximum(loss, 0)
+    return loss * (1 + _SLIGHT_LOSS**2) / (loss + _SLIGHT_LOSS**2)
 
 
 def _agreement(

@@ -47,7 +47,7 @@ def write(result: xr.Dataset, file: Path) -> None:
     if result.options.get("time_range"):
         options["time_range"] = np.array(options["time_range"], float)
     described = {"time_units": result["time"].attrs["units"], "options": options}
-    attrs = {name: value for name, value in result.attrs.items() if name != "notes"}
+    attrs = {name: value for name, value in result.attrs.items() if name not in ("notes", "edits")}
     scipy.io.savemat(file, attrs | contents | described, oned_as="column", do_compression=True)
 
 

@@ -16,7 +16,7 @@ from kinesep.sequence import as_sequence, check_size, study_attrs
 
 FORMAT_VERSION = 1
 # netCDF attributes cannot hold these values as they are.
-_AS_JSON = ("options", "converged", "notes")
+_AS_JSON = ("options", "converged", "notes", "edits")
 
 
 def _encoded(attrs: Mapping[Any, Any]) -> dict[str, Any]:

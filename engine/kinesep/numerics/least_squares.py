@@ -9,9 +9,10 @@ def nonnegative(gram: np.ndarray, linear: np.ndarray) -> np.ndarray:
     Coordinate descent from the clipped unconstrained solution.
     """
     solution = np.maximum(np.linalg.pinv(gram) @ linear, 0)
+    ten_sweeps = np.tile(np.flatnonzero(gram.diagonal()), 10)
     for _ in range(30):
         before = solution.copy()
-        for k in 10 * np.flatnonzero(gram.diagonal()).tolist():
+        for k in ten_sweeps:
             step = (linear[k] - gram[k] @ solution) / gram[k, k]
             np.maximum(solution[k] + step, 0, out=solution[k])
         if np.abs(solution - before).max() <= 1e-5 * solution.max():

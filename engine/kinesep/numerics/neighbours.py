@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from kinesep.numerics.curves import unit_rows
+
 
 class Resampler:
     """Gaussian-weighted means of the values inside one grid, at the places inside another.
@@ -63,8 +65,7 @@ def curvatures(
                 ends = np.stack([along[: -2 * span], along[span:-span], along[2 * span :]], axis=-1)
                 triples.append(ends[(ends >= 0).all(axis=-1)])
     pixels = np.concatenate(triples)
-    weights = np.array([1, -2, 1]) / gains[pixels]
-    weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+    weights = unit_rows(np.array([1, -2, 1]) / gains[pixels])
     rows = np.arange(0, pixels.size + 1, 3)
     matrix = sparse.csr_array((weights.ravel(), pixels.ravel(), rows), (len(pixels), len(gains)))
     return matrix, pixels[:, 1]

@@ -24,17 +24,22 @@ def timed(curve: Any, name: str, time_zero: float = 0) -> xr.DataArray:
     units = curve["time"].attrs.get("units", "s")
     if units == "frames":
         raise InputError(f"{name} has no timing, so nothing can be given in seconds; give timing")
-    curve = curve.transpose("time", ...).sortby("time")
+    curve = curve.transpose("time", ...)
+    # Sorting and dropping copy a whole study, so they are done only where they change something.
+    if not curve.indexes["time"].is_monotonic_increasing:
+        curve = curve.sortby("time")
     factor = seconds_per(units)
     coords: dict[str, Any] = {
         "time": ("time", curve["time"].values * factor - time_zero, {"units": "s"})
     }
     if "frame_duration" in curve.coords:
         coords["frame_duration"] = ("time", curve["frame_duration"].values * factor, {"units": "s"})
-        curve = curve.assign_coords(coords).isel(time=coords["frame_duration"][1] > 0)
-    else:
-        curve = curve.assign_coords(coords)
-    curve = curve.dropna("time") if curve.ndim == 1 else curve
+    curve = curve.assign_coords(coords)
+    kept = np.ones(len(curve), bool) if curve.ndim > 1 else ~np.isnan(curve.values)
+    if "frame_duration" in coords:
+        kept &= coords["frame_duration"][1] > 0
+    if not kept.all():
+        curve = curve[kept]
     if len(curve) < 3 or not np.diff(curve["time"].values).all():
         raise InputError(f"{name} needs three or more values, at different times")
     return curve

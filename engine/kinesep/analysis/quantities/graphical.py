@@ -1,6 +1,7 @@
 """Patlak and Logan plots, and the scale of an image-derived input."""
 
 import re
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import xarray as xr
 
 from kinesep.analysis.quantities.curves import frame_edges, integral_of, quantity, timed, value_at
 from kinesep.errors import InputError
+from kinesep.numerics.curves import continued
 from kinesep.sequence import seconds_per
 
 _CONCENTRATION = re.compile(r"([kmunµμ]?)(bq|ci)/(?:ml|cc|cm3)", re.IGNORECASE)
@@ -21,35 +23,36 @@ _LATEST_START = 120.0
 def line(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Slope and intercept by least squares along the first axis."""
     mean_x, mean_y = x.mean(axis=0), y.mean(axis=0)
-    slope = ((x - mean_x) * (y - mean_y)).sum(axis=0) / ((x - mean_x) ** 2).sum(axis=0)
+    centred, dot = x - mean_x, partial(np.einsum, "t...,t...->...")
+    slope = dot(centred, y) / dot(centred, centred)
     return slope, mean_y - slope * mean_x
 
 
-def patlak_axes(tissue: xr.DataArray, blood: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
-    """(integral of blood) / blood in seconds, and tissue / blood, at the tissue's times."""
-    times = tissue["time"].values
-    level = value_at(blood, times)
+def patlak_axes(
+    tissue: xr.DataArray, blood: xr.DataArray, frames: slice = slice(None)
+) -> tuple[np.ndarray, np.ndarray]:
+    """(integral of blood) / blood in seconds, and tissue / blood, at these frames of the tissue."""
+    times, column = tissue["time"].values[frames], (-1, *[1] * (tissue.ndim - 1))
+    level = value_at(blood, times).reshape(column)
     level = np.where(level > 0, level, np.nan)
-    column = (-1, *[1] * (tissue.ndim - 1))
-    return (integral_of(blood)(times) / level).reshape(column), tissue.values / level.reshape(
-        column
-    )
+    return integral_of(blood)(times).reshape(column) / level, tissue.values[frames] / level
 
 
-def _logan_axes(tissue: xr.DataArray, blood: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
+def _logan_axes(
+    tissue: xr.DataArray, blood: xr.DataArray, frames: slice = slice(None)
+) -> tuple[np.ndarray, np.ndarray]:
     times, values = tissue["time"].values, tissue.values
-    column = (-1, *[1] * (tissue.ndim - 1))
     starts, ends = frame_edges(tissue)
     if "frame_duration" not in tissue.coords:
         starts = ends = times
     # From one frame's middle to the next: half of each, and any gap at the mean of the two.
     gaps = np.r_[max(starts[0], 0), starts[1:] - ends[:-1]]
-    own, earlier = ((times - starts + gaps / 2), np.r_[0, (ends - times)[:-1] + gaps[1:] / 2])
-    integral = np.cumsum(
-        own.reshape(column) * values + earlier.reshape(column) * np.roll(values, 1, 0), axis=0
-    )
-    level = np.where(values > 0, values, np.nan)
-    return integral_of(blood)(times).reshape(column) / level, integral / level
+    own, earlier = times - starts + gaps / 2, (ends - times)[:-1] + gaps[1:] / 2
+    weights = np.cumsum(np.diag(own) + np.diag(earlier, -1), axis=0)[frames, : frames.stop]
+    integral = np.tensordot(weights, values[: frames.stop], 1)
+    level = np.where(values[frames] > 0, values[frames], np.nan)
+    column = (-1, *[1] * (tissue.ndim - 1))
+    return integral_of(blood)(times[frames]).reshape(column) / level, integral / level
 
 
 def _becquerels(units: str) -> float | None:
@@ -79,12 +82,10 @@ def _in_tissue_units(blood: xr.DataArray, tissue: xr.DataArray) -> tuple[xr.Data
 def _continued(blood: xr.DataArray, until: float) -> xr.DataArray:
     """The blood, with its last decay carried on a little way if it ends before the scan."""
     times, values = blood["time"].values, blood.values
-    late = (times >= min(times[-3], times[-1] / 2)) & (values > 0)
-    if until <= times[-1] or "frame_duration" in blood.coords or late.sum() < 2:
+    if until <= times[-1] or "frame_duration" in blood.coords or (values[-3:] > 0).sum() < 2:
         return blood
-    decay = min(line(times[late], np.log(values[late]))[0], 0)
     further = np.linspace(times[-1], min(until, (1 + _CONTINUED) * times[-1]), 9)[1:]
-    tail = values[-1] * np.exp(decay * (further - times[-1]))
+    tail = continued(times, values, further)
     return xr.DataArray(np.r_[values, tail], {"time": np.r_[times, further]})
 
 
@@ -102,17 +103,15 @@ def _graphical(
     reason = "" if used.sum() >= 3 else "fewer than three frames lie after t* and have blood values"
     if any(frame_edges(c)[0][0] > _LATEST_START for c in (blood, tissue)[: 1 + (name == "vt")]):
         reason = "the curves begin too long after injection for their integrals to be known"
-    with np.errstate(invalid="ignore", divide="ignore"):
-        x, y = (patlak_axes if name == "ki" else _logan_axes)(tissue, blood)
-        slope, intercept = (
-            line(x[used], y[used]) if not reason else np.full((2, *y.shape[1:]), np.nan)
-        )
+    axes = patlak_axes if name == "ki" else _logan_axes
+    slope, intercept = np.full((2, *tissue.shape[1:]), np.nan)
+    if not reason:
+        first, last = np.flatnonzero(used)[[0, -1]]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            slope, intercept = line(*axes(tissue, blood, slice(first, last + 1)))
     # Both plots are customarily in minutes.
-    x, y, slope, intercept = (
-        (x / 60, y, slope * 60, intercept)
-        if name == "ki"
-        else (x / 60, y / 60, slope, intercept / 60)
-    )
+    y_unit = 1 if name == "ki" else 60
+    slope, intercept = slope * 60 / y_unit, intercept / y_unit
     if not reason and np.isnan(slope).all():
         reason = "the blood or the tissue is not above zero after t*"
     if name == "vt" and not reason:
@@ -132,9 +131,9 @@ def _graphical(
     if unscaled:
         found[f"relative_{name}"] = others, slope, quantity(0, "relative", reason).attrs
     if tissue.ndim <= 2:
-        found = found.assign(
-            plot_x=(tissue.dims, np.broadcast_to(x, y.shape)), plot_y=(tissue.dims, y)
-        )
+        x, y = axes(tissue, blood)
+        found["plot_x"] = tissue.dims, np.broadcast_to(x / 60, y.shape)
+        found["plot_y"] = tissue.dims, y / y_unit
     return found
 
 

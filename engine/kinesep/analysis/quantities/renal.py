@@ -60,17 +60,18 @@ def _peak(kidney: xr.DataArray) -> tuple[float, float, str]:
     within = np.linspace(starts, ends, 17)[1::2]
     fine = np.linspace(times[max(top - 2, 0)], times[min(top + 2, len(times) - 1)], 161)
 
-    def fitted(corner: float | None) -> tuple[float, np.ndarray]:
-        def basis(t: np.ndarray) -> np.ndarray:
-            s = (t - (corner or times[top])) / times[top]
-            return np.stack([s**0, s, s**2, s**3 if corner is None else np.abs(s)], axis=-1)
+    # The first model is the cubic; each of the others has a corner at one of the fine times.
+    centres = np.r_[times[top], fine[1:-1]]
 
-        design = basis(within).mean(axis=0)
-        weights = np.linalg.lstsq(design, values[near])[0]
-        return float(((design @ weights - values[near]) ** 2).sum()), basis(fine) @ weights
+    def basis(t: np.ndarray) -> np.ndarray:
+        s = np.subtract.outer(centres, t) / times[top]
+        return np.stack([np.ones_like(s), s, s**2, np.r_[s[:1] ** 3, np.abs(s[1:])]], axis=-1)
 
-    smooth, cornered = fitted(None), min(map(fitted, fine[1:-1]), key=lambda fit: fit[0])
-    curve = (cornered if cornered[0] < 0.1 * smooth[0] else smooth)[1]
+    designs = basis(within).mean(axis=1)
+    weights = np.linalg.pinv(designs) @ values[near]
+    errors = ((np.einsum("mtk,mk->mt", designs, weights) - values[near]) ** 2).sum(axis=1)
+    best = errors.argmin() if errors.min() < 0.1 * errors[0] else 0
+    curve = basis(fine)[best] @ weights[best]
     return float(fine[curve.argmax()]), float(curve.max()), ""
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kinesep.methods.interface import Problem
+from kinesep.numerics.curves import unit_rows
 from kinesep.numerics.least_squares import nonnegative
 from kinesep.numerics.spectrum import leading_directions
 
@@ -74,7 +75,7 @@ def extreme_curves(problem: Problem, rank: int) -> np.ndarray:
 
 def with_unit_images(curves: np.ndarray, data: np.ndarray) -> np.ndarray:
     """The curves, scaled so that their images in these data have a peak of 1."""
-    curves = curves / np.linalg.norm(curves, axis=1, keepdims=True)
+    curves = unit_rows(curves)
     sample = data[:, :: 1 + data.shape[1] // 20_000]
     peaks = nonnegative(curves @ curves.T, curves @ sample).max(axis=1)
     return curves * np.maximum(peaks, 1e-3 * peaks.max())[:, None]

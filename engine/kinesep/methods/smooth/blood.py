@@ -13,6 +13,7 @@ from kinesep.methods.bayes.factors import ImageMoments
 from kinesep.methods.interface import Problem
 from kinesep.methods.smooth import bases
 from kinesep.numerics.convolution import Convolution, TimeGrid
+from kinesep.numerics.curves import continued
 from kinesep.numerics.gaussian import marginals
 from kinesep.numerics.least_squares import nnls
 
@@ -149,7 +150,4 @@ def _on_cells(times: np.ndarray, values: np.ndarray, start: float, grid: TimeGri
         times[-len(grid.starts) :], start + (grid.starts + grid.ends) / 2 * grid.step
     ):
         return grid.steps() @ values[-len(grid.starts) :]
-    late = (times >= min(times[-2], times[-1] / 2)) & (values > 0)
-    decay = min(np.polyfit(times[late], np.log(values[late]), 1)[0], 0) if late.sum() > 1 else 0
-    curve = np.interp(fine, times, values) * np.exp(decay * np.maximum(fine - times[-1], 0))
-    return curve.reshape(-1, 8).mean(axis=1)
+    return continued(times, values, fine).reshape(-1, 8).mean(axis=1)

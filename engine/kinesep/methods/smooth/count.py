@@ -8,6 +8,7 @@ from kinesep.errors import InputError
 from kinesep.methods.smooth.curves import SmoothCurves, look_ahead
 from kinesep.methods.smooth.images import LocalImages
 from kinesep.methods.smooth.start import USUAL_MOST, Spectrum
+from kinesep.numerics.curves import cosines
 from kinesep.numerics.spectrum import rank_notes
 
 _PILOT_ITERATIONS = 16
@@ -75,5 +76,4 @@ def _all_distinct(spectrum: Spectrum, count: int, options: dict[str, Any]) -> bo
 
 
 def _closest(rows: np.ndarray) -> float:
-    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-    return float(np.triu(unit @ unit.T, 1).max())
+    return float(np.triu(cosines(rows, rows), 1).max())

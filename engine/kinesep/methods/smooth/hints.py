@@ -6,6 +6,7 @@ from scipy.optimize import linear_sum_assignment
 
 from kinesep.methods.interface import Problem
 from kinesep.methods.smooth.coarse import Coarse
+from kinesep.numerics.curves import cosines
 
 # The share of its prior variance that a source keeps far outside its region. Relevance feeds on
 # itself, so this empties what is faint there and leaves what the data insist on.
@@ -24,11 +25,8 @@ class Hints:
         """(hint, source) pairs, one to one, by how well region and image overlap."""
         if not self.names:
             return []
-        shapes, regions = (
-            rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300)
-            for rows in (np.maximum(images, 0), self.regions)
-        )
-        return list(zip(*linear_sum_assignment(-regions @ shapes.T), strict=True))
+        overlaps = cosines(self.regions, np.maximum(images, 0))
+        return list(zip(*linear_sum_assignment(-overlaps), strict=True))
 
     def adjust(self, variance: np.ndarray, images: np.ndarray) -> None:
         """Change the prior variances in place: no holes inside a region, and less far outside."""
