@@ -18,7 +18,19 @@ LAYERS = [
     {"cohort"},
     {"cli"},
 ]
-DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+SCREEN_LAYERS = [
+    {"model", "style", "counter"},
+    {"view", "island", "views", "notebook"},
+    {"plots", "controls", "export", "stream"},
+    {"tabs"},
+    {"explorer"},
+    {"page"},
+    {"serve"},
+]
+DEPTH, SCREEN_DEPTH = (
+    {name: depth for depth, layer in enumerate(layers) for name in layer}
+    for layers in (LAYERS, SCREEN_LAYERS)
+)
 
 
 def imported(file):
@@ -38,6 +50,23 @@ def test_the_engines_layers():
             assert top not in ("panel", "bokeh", "holoviews", "param", "kinesep_dashboard"), file
             if top == "kinesep" and part != own:
                 assert DEPTH[part] < DEPTH[own] if part else own == "cli", (file, name)
+
+
+def test_the_dashboards_layers():
+    package = ROOT / "dashboard" / "kinesep_dashboard"
+    for file in set(package.rglob("*.py")) - {package / "__init__.py"}:
+        own = file.relative_to(package).with_suffix("").parts
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                for alias in node.names:
+                    path = filter(None, [*(node.module or "").split("."), alias.name])
+                    target = (*own[: -node.level], *path)
+                    if target[0] != own[0]:
+                        assert SCREEN_DEPTH[target[0]] < SCREEN_DEPTH[own[0]], (file, target)
+                    elif own[0] == "tabs" and own[1] != "bar":
+                        assert target[1] in (own[1], "finished"), (file, target)
+        if own[0] == "model":
+            assert not [name for name in imported(file) if name.startswith(("panel", "bokeh"))]
 
 
 def test_the_dashboard_uses_public_names_only():

@@ -10,20 +10,20 @@ import xarray as xr
 import kinesep as ks
 
 from . import notebook, style
-from .controls.download import Download, SaveWorkspace
+from .controls.download import Courier, Downloads
 from .controls.editor import Drawer
 from .controls.opener import Opener
 from .controls.prompt import Prompt
 from .controls.settings import Settings
 from .controls.status import Status
 from .controls.transport import Transport
-from .files import at_path
 from .island import Island
-from .state import State
+from .model.files import at_path
+from .model.state import State
+from .model.study import as_study
+from .model.workspace import is_workspace, read_work, write_work
 from .stream import Stream
-from .study import as_study
-from .tabs import Tabs
-from .workspace import is_workspace, read_work, write_work
+from .tabs.bar import Tabs
 
 
 class Explorer(pn.viewable.Viewer):
@@ -92,10 +92,9 @@ class Explorer(pn.viewable.Viewer):
             self._stream.stop()
         state = self.state
         opener, settings, tabs = Opener(state), Settings(state), Tabs(state)
-        transport, download = Transport(state), Download(state)
-        status, prompt = Status(state), Prompt(state)
-        drawer, save = Drawer(state), SaveWorkspace(state)
-        views = [tabs, drawer, opener, settings, transport, download, save, status, prompt]
+        transport, downloads, courier = Transport(state), Downloads(state), Courier(state)
+        status, prompt, drawer = Status(state), Prompt(state), Drawer(state)
+        views = [tabs, drawer, opener, settings, transport, downloads, courier, status, prompt]
         self._stream = Stream(state, views)
         self._stream.start()
         if _is_served():
@@ -103,11 +102,11 @@ class Explorer(pn.viewable.Viewer):
             pn.state.execute(self._stream.start_clock, schedule=True)
             pn.state.on_session_destroyed(lambda context: self.close())
         sidebar = Island(pn.Column(opener, settings, **style.WIDE), margin=(12, 14), **style.WIDE)
-        top = style.row(tabs.selector, save, margin=(0, 0, 4, 0))
+        top = style.row(tabs.selector, downloads.workspace, margin=(0, 0, 4, 0))
         top.styles = {**top.styles, "flex-wrap": "wrap", "justify-content": "space-between"}
-        bar = style.row(transport, drawer.button, download)
+        bar = style.row(transport, drawer.button, downloads)
         body = pn.Row(tabs, drawer, **style.FILL)
-        main = pn.Column(top, bar, status, prompt, body, self._stream.pane, **style.FILL)
+        main = pn.Column(top, bar, status, prompt, body, courier, self._stream.pane, **style.FILL)
         # As a container, so that the board adapts to this width and not to the window's.
         container = {"container-type": "inline-size"}
         return sidebar, Island(main, margin=(8, 12, 12, 12), styles=container)

@@ -7,7 +7,8 @@ root, which takes a third of a second on this page. A `Pane` is no layout, so it
 from typing import Any
 
 import panel as pn
-from bokeh.models import Pane, Plot
+from bokeh.models import Plot
+from bokeh.models.ui.panes import Pane
 
 from . import style
 

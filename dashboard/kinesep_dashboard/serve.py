@@ -50,10 +50,10 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     # The imports make many lasting objects. Searching those for garbage would slow the start,
     # and later stall the stream.
     gc.disable()
-    from .files import at_path
-    from .options import iterate
-    from .study import as_study
-    from .workspace import is_workspace, read_work
+    from .model.files import at_path
+    from .model.options import iterate
+    from .model.study import as_study
+    from .model.workspace import is_workspace, read_work
 
     port = _free_port(address, port)
     study = None

@@ -7,9 +7,9 @@ from typing import Any
 import panel as pn
 
 from .counter import Counter
+from .model.runner import Run
+from .model.state import State
 from .notebook import one_message
-from .runner import Run
-from .state import State
 from .view import View
 
 TICK_MILLISECONDS = 10
@@ -80,7 +80,8 @@ class Stream:
 
     def _is_at_rest(self, now: float) -> bool:
         settled = self._state.painted and self._painted == self._sent
-        return settled and not self._state.playback.moving and now - self._active_at > REST_SECONDS
+        is_busy = self._state.playback.moving or self._state.reader.busy
+        return settled and not is_busy and now - self._active_at > REST_SECONDS
 
     def _greet(self) -> None:
         """Frames that went out with the page were never acknowledged, so ask again at once."""
@@ -123,7 +124,7 @@ class Stream:
         return [view for view in self._showing() if view.outdated]
 
     def _due(self, now: float, fresh: bool) -> list[View]:
-        outdated = self._outdated()
+        outdated = [view for view in self._outdated() if now - view.drawn_at >= view.pause]
         playback = self._state.playback
         if not playback.moving:
             return outdated

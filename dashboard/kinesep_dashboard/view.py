@@ -8,7 +8,7 @@ import panel as pn
 import xarray as xr
 
 from . import style
-from .state import State
+from .model.state import State
 
 
 class View(pn.viewable.Viewer):
@@ -26,6 +26,7 @@ class View(pn.viewable.Viewer):
     control: ClassVar[bool] = False
 
     layout: pn.viewable.Viewable
+    pause = 0.0  # the least time between two drawings, in seconds
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -35,7 +36,7 @@ class View(pn.viewable.Viewer):
         self.outdated = True
         self.drawn_at = -math.inf
         for name in self.shows:
-            owners = (state, state.playback, state.reader, state.shelf)
+            owners = (state, state.playback, state.reader, state.shelf, state.deliveries)
             owner = next(part for part in owners if name in part.param)
             owner.param.watch(self.invalidate, name)
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import time
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -43,6 +44,18 @@ def npy(array):
     buffer = io.BytesIO()
     np.save(buffer, array)
     return buffer.getvalue()
+
+
+def delivered(state):
+    """The name and content of the file that was asked for, without a browser."""
+    parts = []
+
+    def check():
+        parts.extend(filter(None, [state.deliveries.take()]))
+        return not state.deliveries.delivering
+
+    eventually(check, lambda seconds: time.sleep(seconds / 10))
+    return parts[0].name, b"".join(part.content for part in parts)
 
 
 class Screen:

@@ -11,13 +11,14 @@ import pytest
 import xarray as xr
 
 import kinesep as ks
-from dashboard.screen import FIND, small_study
+from dashboard.screen import FIND, delivered, small_study
 from dashboard.servers import eventually, serving
 from kinesep.cli import main
-from kinesep_dashboard import Explorer, files
+from kinesep_dashboard import Explorer
 from kinesep_dashboard.export import save_report
-from kinesep_dashboard.export.tab import Export
-from kinesep_dashboard.tabs import Tabs
+from kinesep_dashboard.model import files, steering
+from kinesep_dashboard.tabs.bar import Tabs
+from kinesep_dashboard.tabs.export import Export
 
 STUDY = small_study()
 MARKUP = '</script><img src="x.png"> $$a$$'
@@ -39,6 +40,7 @@ def assert_reproduces(tab):
     assert main(shlex.split(command)[1:]) == 0
     for again in (names["result"], ks.load("again.nc")):
         xr.testing.assert_allclose(again.curves, tab.result.curves)
+        assert ks.source_names(again) == ks.source_names(tab.result)
         xr.testing.assert_allclose(again.images, tab.result.images)
 
 
@@ -49,7 +51,9 @@ def test_the_code_repeats_the_fit_from_the_downloads(masked, tmp_path, monkeypat
     tab = exported(Explorer(STUDY, r_max=3, phi0=0.01, **options))
     assert (tab.study_row.visible, tab.fit_row.visible) == (True, masked)
     for download in (tab.study, tab.fit)[: 1 + masked]:
-        Path(download.button.filename).write_bytes(download.content())
+        download.press()
+        name, content = delivered(tab.state)
+        Path(name).write_bytes(content)
     assert_reproduces(tab)
 
 
@@ -70,15 +74,23 @@ def test_the_code_reads_an_opened_path_with_the_answers_given(tmp_path, monkeypa
     assert_reproduces(tab)
 
 
-def test_names_are_in_the_code_and_other_edits_are_owned_up_to():
-    explorer = Explorer(STUDY, r_max=3)
-    named = ks.name_sources(explorer.wait(), {1: MARKUP})
-    explorer.state.playback.show(named)
+@pytest.mark.parametrize("paused", [False, True])
+def test_the_code_repeats_names_merges_and_removals(paused, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("study.npy", STUDY)
+    explorer = Explorer("study.npy", r_max=4, r_min=4)
+    explorer.wait()
+    if paused:
+        explorer.state.playback.seek(5)
+    steering.rename(explorer.state, 2, MARKUP)
+    for edit, labels in ((steering.merge, [2, 1]), (steering.remove, [4])):
+        edit(explorer.state, labels)
+        explorer.wait()
     tab = exported(explorer)
-    assert html.escape(repr(MARKUP)) in tab.python.object
-    assert not tab.edited.visible
-    explorer.state.playback.show(ks.remove_sources(named, [2]))
-    assert exported(explorer).edited.visible
+    assert tab.result.source.values.tolist() == [2, 3]
+    assert (tab.result.n_iter == 5) == paused
+    assert_reproduces(tab)
+    assert ks.as_python(ks.load("again.nc"), "a") == ks.as_python(tab.result, "a")
 
 
 def test_the_report_draws_offline_and_keeps_names_as_text(visit, tmp_path):

@@ -10,9 +10,9 @@ import xarray as xr
 from dashboard.screen import small_study
 from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
-from kinesep_dashboard.history import History
-from kinesep_dashboard.playback import Playback
-from kinesep_dashboard.runner import Runner
+from kinesep_dashboard.model.history import History
+from kinesep_dashboard.model.playback import Playback
+from kinesep_dashboard.model.runner import Runner
 from kinesep_dashboard.stream import FRAMES_IN_FLIGHT, Stream
 from kinesep_dashboard.view import View
 

@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 
 import kinesep as ks
-from dashboard.screen import small_study
+from dashboard.screen import delivered, small_study
 from dashboard.servers import eventually
-from kinesep_dashboard import Explorer, files
-from kinesep_dashboard.quantities.tab import Quantities
+from kinesep_dashboard import Explorer
+from kinesep_dashboard.model import files
+from kinesep_dashboard.tabs.quantities.tab import Quantities
 
 RENOGRAM = ks.phantoms.renogram("unequal", size=64)
 
@@ -36,7 +37,8 @@ def settled(page):
 
 
 def csv_of(page):
-    return pd.read_csv(io.BytesIO(settled(page).csv.content()))
+    settled(page).csv.press()
+    return pd.read_csv(io.BytesIO(delivered(page.state)[1]))
 
 
 def cells(page, row):

@@ -12,9 +12,9 @@ import xarray as xr
 import kinesep as ks
 from dashboard.screen import FIND, npy, small_study
 from dashboard.servers import serving
+from kinesep_dashboard.model.deliveries import PART_BYTES
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
-ZIP_IS_NEXT = "[...Bokeh.documents[0].all_models].some(model => model.filename?.endsWith('.zip'))"
 STUDY = small_study()
 
 
@@ -47,6 +47,9 @@ def test_panel_serve_opens_on_the_phantom_and_fits_the_screen(visit):
         board = screen.page.locator(".board").bounding_box()
         assert board["y"] + board["height"] <= 900
         assert board["x"] + board["width"] <= 1440
+        saved = screen.download("Save workspace").path()
+        assert saved.stat().st_size > PART_BYTES
+        xr.testing.assert_equal(ks.load_workspace(saved).sequence, phantom.sequence)
 
 
 def test_settings_refit_one_session_only_and_a_proxy_gets_no_paths(
@@ -127,13 +130,12 @@ def test_plots_are_linked(screen, fit):
     screen.eventually(lambda: min(screen.page.evaluate(starts)) > fit.time[0])
 
 
-def test_download_replay_pause_and_a_setting_out_of_range(screen, fit, tmp_path):
+def test_download_replay_pause_and_a_setting_out_of_range(screen, fit):
     first, second = islice(ks.iterate(STUDY), 2)
-    screen.download().save_as(tmp_path / "result.nc")
-    xr.testing.assert_allclose(ks.load(tmp_path / "result.nc").curves, fit.curves)
+    for _again in range(2):
+        xr.testing.assert_allclose(ks.load(screen.download().path()).curves, fit.curves)
 
     screen.choose("netCDF", ".ica")
-    screen.eventually(lambda: screen.page.evaluate(ZIP_IS_NEXT))
     with zipfile.ZipFile(screen.download().path()) as archive:
         mix = np.loadtxt(archive.open("small-npy-sources.ica/melodic_mix"))
     assert mix.shape == fit.curves.T.shape
@@ -162,5 +164,5 @@ def test_download_replay_pause_and_a_setting_out_of_range(screen, fit, tmp_path)
     screen.wait_for_text("status", "Paused")
     status = screen.page.locator(".status b").inner_text()
     iteration = int(re.search(r"iteration (\d+)", status)[1])
-    screen.assert_shows(ks.separate(STUDY, tol=0, max_iter=iteration))
+    screen.assert_shows(next(islice(ks.iterate(STUDY, tol=0, max_iter=10**5), iteration - 1, None)))
     assert screen.page.locator(".problem").count() == 0

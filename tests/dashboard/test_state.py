@@ -13,16 +13,18 @@ import pytest
 import xarray as xr
 
 import kinesep as ks
-from dashboard.screen import small_study
+from dashboard.screen import delivered, small_study
 from dashboard.servers import eventually
 from dicom_files import dynamic_nm, save
-from kinesep_dashboard import Explorer, files, study
-from kinesep_dashboard.controls import attachments, download
+from kinesep_dashboard import Explorer
+from kinesep_dashboard.controls import attachments
 from kinesep_dashboard.controls.access import is_local
 from kinesep_dashboard.controls.option import OptionControl
 from kinesep_dashboard.controls.settings import Settings
-from kinesep_dashboard.plots.board import Board
+from kinesep_dashboard.model import files, study
+from kinesep_dashboard.model.deliveries import PART_BYTES
 from kinesep_dashboard.plots.mosaic import arrange
+from kinesep_dashboard.tabs.sources import Board
 
 STUDY = small_study()
 
@@ -94,11 +96,12 @@ def test_a_zip_of_two_views_reports_progress_and_asks_which(tmp_path):
     xr.testing.assert_equal(state.study.sequence, ks.read(path, view="posterior"))
 
 
-@pytest.mark.parametrize("suffix", [kind for kind in ks.RESULT_FORMATS if kind != ".ica"])
-def test_a_download_has_the_size_of_the_saved_file(suffix, tmp_path):
-    result, path = ks.separate(STUDY), tmp_path / f"fit{suffix}"
-    ks.save(result, path)
-    assert len(download.exported(result, path.name)) == path.stat().st_size
+def test_downloads_come_whole_and_in_turn_and_a_failed_one_is_named():
+    state, content = Explorer(STUDY).state, np.random.default_rng(0).bytes(2 * PART_BYTES + 5)
+    state.deliveries.request("first.xyz", partial(ks.save, ks.separate(STUDY)))
+    state.deliveries.request("long.bin", lambda path: path.write_bytes(content))
+    eventually(lambda: state.advance() or "Could not save first.xyz" in state.reader.problem)
+    assert delivered(state) == ("long.bin", content)
 
 
 @pytest.mark.parametrize("shape", [(60,), (10, 12), (4, 5, 6)])

@@ -10,9 +10,9 @@ import kinesep as ks
 from dashboard.screen import small_study
 from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
-from kinesep_dashboard.study import as_study
-from kinesep_dashboard.sweep.tab import NOTHING, Sweep
-from kinesep_dashboard.sweep.values import parsed, suggested, sweepable
+from kinesep_dashboard.model.study import as_study
+from kinesep_dashboard.model.sweep_values import parsed, suggested, sweepable
+from kinesep_dashboard.tabs.sweep import NOTHING, Sweep
 
 STUDY = small_study()
 
@@ -43,9 +43,10 @@ def ended(tab):
 @pytest.mark.filterwarnings("ignore::kinesep.ConvergenceWarning")
 def test_the_map_shows_the_engines_sweep_and_a_cell_opens_its_fit(explorer):
     tab = started(explorer)
-    run = ended(tab)
+    ended(tab)
+    eventually(lambda: tab.refresh(0) or tab.map is not None)
     expected = ks.sweep(STUDY, {"r_max": [1, 2, 3], "phi0": [0.01, 1]}, max_iter=15)
-    tiles, labels = (layer.data_source.data for layer in run.map.figure.renderers)
+    tiles, labels = (layer.data_source.data for layer in tab.map.figure.renderers)
     np.testing.assert_allclose(tiles["color"], expected.unexplained.values.ravel())
     counts = [int(caption.split()[1]) for caption in labels["caption"]]
     assert counts == expected.n_sources.values.ravel().tolist()

@@ -8,7 +8,7 @@ import kinesep as ks
 from dashboard.screen import small_study
 from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
-from kinesep_dashboard.trust.tab import Trust
+from kinesep_dashboard.tabs.trust import Trust
 
 STUDY = small_study()
 
@@ -24,9 +24,9 @@ def test_too_few_sources_show_in_every_measure_and_never_outlive_their_fit():
     explorer = Explorer(STUDY, r_max=2, time_range=(0, 26))
     tab, result = shown(explorer, Trust(explorer.state)), explorer.result
     spectrum, residuals = ks.singular_values(STUDY, time_range=(0, 26)), ks.residuals(STUDY, result)
-    plotted = tab.spectrum.data["y"]
+    plotted = tab.spectrum.source.data["y"]
     np.testing.assert_allclose(plotted, spectrum.singular_values[: len(plotted)])
-    colours = tab.spectrum.data["colour"]
+    colours = tab.spectrum.source.data["colour"]
     assert colours.count(colours[0]) == spectrum.suggested_rank == 3
     np.testing.assert_allclose(tab.curve.data["y"], residuals.curve)
     np.testing.assert_allclose(tab.image.source.data["image"][0], residuals.image, rtol=1e-6)
@@ -51,8 +51,8 @@ def test_too_few_sources_show_in_every_measure_and_never_outlive_their_fit():
 def test_a_signed_fit_shows_its_own_singular_values():
     explorer = Explorer(STUDY, "st-sobi", r_max=3)
     tab, values = shown(explorer, Trust(explorer.state)), explorer.result.singular_values
-    np.testing.assert_allclose(tab.spectrum.data["y"][:5], values[:5])
-    assert tab.floor.location == values.noise_threshold
+    np.testing.assert_allclose(tab.spectrum.source.data["y"][:5], values[:5])
+    assert tab.spectrum.floor.location == values.noise_threshold
     assert "no noise model" in tab.findings.object
 
 

@@ -10,9 +10,10 @@ import xarray as xr
 import kinesep as ks
 from dashboard.screen import npy, small_study
 from dashboard.servers import eventually
-from kinesep_dashboard import Explorer, files, regions, steering
-from kinesep_dashboard.shelf import MOST_FITS, Shelf
-from kinesep_dashboard.tuning.composite import Composite
+from kinesep_dashboard import Explorer
+from kinesep_dashboard.model import files, regions, steering
+from kinesep_dashboard.model.shelf import MOST_FITS, Shelf
+from kinesep_dashboard.tabs.composite import Composite
 
 STUDY = small_study()
 TRIANGLE = np.array([2.0, 20, 2]), np.array([2.0, 2, 18])

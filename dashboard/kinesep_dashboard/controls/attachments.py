@@ -10,9 +10,10 @@ import panel_material_ui as pmui
 
 import kinesep as ks
 
-from .. import files, style
-from ..reader import Request
-from ..state import State
+from .. import style
+from ..model import files
+from ..model.reader import Request
+from ..model.state import State
 from .picker import picker
 
 TASK_HELP = "A table of onsets and durations. Each time course is correlated with its response."

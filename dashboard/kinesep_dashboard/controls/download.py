@@ -1,59 +1,91 @@
-"""Hands over the fit on the screen, in the format of the user's choice."""
+"""The buttons that ask for files, and the courier that takes those to the browser."""
 
-import asyncio
-import io
-import re
-import shutil
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from itertools import count
 
+import numpy as np
 import panel as pn
 import panel_material_ui as pmui
-import xarray as xr
+from bokeh.models import ColumnDataSource, CustomJS, Spacer
 
 import kinesep as ks
 
 from .. import style
-from ..messages import explain
-from ..state import State
+from ..model.deliveries import Writer, file_name
+from ..model.state import State
+from ..model.workspace import write_work
 from ..view import View
-from ..workspace import write_work
 
-FOLDER_FORMATS = (".ica",)
-
-
-def exported(result: xr.Dataset, name: str) -> bytes:
-    """The file that `kinesep.save` writes under this name."""
-    return _written(partial(ks.save, result), name)
-
-
-def _written(write: Callable[[Path], object], name: str) -> bytes:
-    """A folder comes as a zip."""
-    with tempfile.TemporaryDirectory(prefix="kinesep-") as folder:
-        path = Path(folder, name)
-        write(path)
-        if path.is_dir():
-            path = Path(shutil.make_archive(str(path), "zip", folder, name))
-        return path.read_bytes()
+# A file with a part missing is dropped, never saved short.
+_RECEIVE = """
+const [name, size, start] = cb_obj.tags
+if (start == 0) cb_obj.file = {parts: [], size: 0}
+const {file} = cb_obj, content = source.get_column("content")
+if (file?.size != start) return
+file.parts.push(new Blob([content]))
+file.size += content.length
+if (file.size == size) {
+    const href = URL.createObjectURL(new Blob(file.parts))
+    Object.assign(document.createElement("a"), {href, download: name}).click()
+    setTimeout(() => URL.revokeObjectURL(href), 60000)
+    cb_obj.file = null
+}
+"""
 
 
-async def _in_background(
-    state: State, subject: str, make: Callable[[], bytes]
-) -> io.BytesIO | None:
-    try:
-        return io.BytesIO(await asyncio.to_thread(make))
-    except Exception as error:
-        state.reader.problem = f"Could not save the {subject}: {explain(error)}"
-        return None
+class Courier(View):
+    """Sends a part with each frame."""
+
+    shows = ("part_ready",)
+    control = True
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._source = ColumnDataSource({"content": []})
+        self._label, self._numbers = Spacer(visible=False), count()
+        self._label.js_on_change("tags", CustomJS(args={"source": self._source}, code=_RECEIVE))
+        self.layout = pn.pane.Bokeh(self._label, autodispatch=False)
+
+    def draw(self) -> None:
+        if part := self.state.deliveries.take():
+            self._source.data = {"content": np.frombuffer(part.content, np.uint8)}
+            self._label.tags = [part.name, part.size, part.start, next(self._numbers)]
 
 
-def _stem(state: State) -> str:
-    return re.sub(r"[^\w-]+", "-", state.study.name).strip("-")[:100]
+def _button(label: str, act: Callable[[], object]) -> pmui.Button:
+    return pmui.Button(
+        label=label,
+        variant="outlined",
+        disabled=True,
+        disable_elevation=True,
+        on_click=lambda _: act(),
+        **style.BUTTON,
+    )
 
 
-class Download(View):
+class FileButton:
+    """Downloads what it was last offered."""
+
+    def __init__(self, state: State, label: str) -> None:
+        self._deliveries = state.deliveries
+        self._offered: tuple[str, Writer] | None = None
+        self.button = _button(label, self.press)
+
+    def offer(self, name: str, write: Writer) -> None:
+        self._offered, self.button.disabled = (name, write), False
+
+    def withdraw(self) -> None:
+        self._offered, self.button.disabled = None, True
+
+    def press(self) -> None:
+        if self._offered:
+            self._deliveries.request(*self._offered)
+
+
+class Downloads(View):
+    """The fit on the screen, in the format of the user's choice, and the whole workspace."""
+
     shows = ("study", "phase")
     control = True
     secondary = True
@@ -68,46 +100,19 @@ class Download(View):
             css_classes=["format"],
             **style.BUTTON,
         )
-        self.on_input(self._format, self.invalidate)
-        self._button = pmui.FileDownload(
-            label="Download result", callback=self._file, **style.BUTTON
-        )
-        self._button.variant = "outlined"
-        self.layout = pn.Row(self._format, self._button, styles={"gap": "8px"}, align="center")
+        style.without_delay(self._format)
+        self._result = _button("Download result", self._save_result)
+        self.workspace = _button("Save workspace", self._save_workspace)
+        self.layout = pn.Row(self._format, self._result, styles={"gap": "8px"}, align="center")
 
     def draw(self) -> None:
-        filename = self._name + ".zip" * (self._format.value in FOLDER_FORMATS)
-        self._button.param.update(filename=filename, disabled=self.playback.result is None)
+        self._result.disabled = self.workspace.disabled = self.playback.result is None
 
-    @property
-    def _name(self) -> str:
-        return f"{_stem(self.state)}-sources{self._format.value}"
+    def _save_result(self) -> None:
+        if (result := self.playback.result) is not None:
+            name = file_name(self.state.study, f"-sources{self._format.value}")
+            self.state.deliveries.request(name, partial(ks.save, result))
 
-    async def _file(self) -> io.BytesIO | None:
-        if (result := self.playback.result) is None:
-            return None
-        return await _in_background(self.state, "result", partial(exported, result, self._name))
-
-
-class SaveWorkspace(View):
-    shows = ("study", "phase")
-    control = True
-    secondary = True
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        self.layout = self._button = pmui.FileDownload(
-            label="Save workspace", callback=self._file, **style.BUTTON
-        )
-        self._button.variant = "outlined"
-
-    def draw(self) -> None:
-        self._button.param.update(filename=self._name, disabled=self.playback.result is None)
-
-    @property
-    def _name(self) -> str:
-        return _stem(self.state) + ks.WORKSPACE_SUFFIX
-
-    async def _file(self) -> io.BytesIO | None:
-        write = partial(_written, partial(write_work, self.state.work), self._name)
-        return await _in_background(self.state, "workspace", write)
+    def _save_workspace(self) -> None:
+        name = file_name(self.state.study, ks.WORKSPACE_SUFFIX)
+        self.state.deliveries.request(name, partial(write_work, self.state.work))

@@ -6,9 +6,10 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from .. import steering, style
+from .. import style
 from ..island import Island
-from ..state import State
+from ..model import steering
+from ..model.state import State
 from ..view import Switch, View
 from .rows import Rows
 

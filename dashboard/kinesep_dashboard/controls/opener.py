@@ -9,7 +9,7 @@ import panel_material_ui as pmui
 import kinesep as ks
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from ..view import View
 from .access import may_open_paths
 from .picker import picker, text_field, upload_button

@@ -7,7 +7,8 @@ import panel as pn
 import panel_material_ui as pmui
 import param
 
-from .. import files, style
+from .. import style
+from ..model import files
 from .access import may_open_paths
 
 UPLOAD_LIMIT_BYTES = 2**30

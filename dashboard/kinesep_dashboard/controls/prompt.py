@@ -11,7 +11,7 @@ import panel_material_ui as pmui
 import kinesep as ks
 
 from .. import style
-from ..state import SOURCES_TAB, State
+from ..model.state import SOURCES_TAB, State
 from ..view import View
 
 MOST_BUTTONS = 12

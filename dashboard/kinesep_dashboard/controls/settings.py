@@ -10,8 +10,8 @@ import panel_material_ui as pmui
 import kinesep as ks
 
 from .. import style
-from ..options import FILE_KINDS, INITIAL
-from ..state import State
+from ..model.options import FILE_KINDS, INITIAL
+from ..model.state import State
 from ..view import View
 from . import attachments
 from .option import OptionControl

@@ -9,7 +9,7 @@ import panel_material_ui as pmui
 import kinesep as ks
 
 from .. import style
-from ..study import Study
+from ..model.study import Study
 
 AXES = ("Slices", "Rows", "Columns")
 

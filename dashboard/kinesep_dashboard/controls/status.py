@@ -4,13 +4,13 @@ import panel as pn
 import panel_material_ui as pmui
 
 from .. import style
-from ..options import INITIAL
-from ..state import State
+from ..model.options import INITIAL
+from ..model.state import State
 from ..view import View
 
 
 class Status(View):
-    shows = ("snapshot", "phase", "computed", "waited", "busy", "percent")
+    shows = ("snapshot", "phase", "computed", "waited", "busy", "percent", "delivering")
     control = True
     secondary = True
 
@@ -22,7 +22,9 @@ class Status(View):
 
     def draw(self) -> None:
         reader = self.state.reader
-        self._line.object = style.captioned(*self._describe())
+        title, detail = self._describe()
+        saving = " · preparing a download…" * bool(self.state.deliveries.delivering)
+        self._line.object = style.captioned(title + saving, detail)
         measured = reader.busy and reader.percent is not None
         self._progress.param.update(
             visible=self._waiting or reader.busy,
@@ -48,7 +50,7 @@ class Status(View):
         attrs, count = playback.snapshot.attrs, playback.snapshot.sizes["source"]
         iteration = f"iteration {attrs['n_iter']}"
         if playback.phase == "finished":
-            ran_out = attrs["n_iter"] >= attrs["options"]["max_iter"]
+            ran_out = attrs["n_iter"] >= attrs["options"]["max_iter"] and "edits" not in attrs
             unsettled = "Stopped without converging" if ran_out else "Edited"
             verdict = "Converged" if attrs["converged"] else unsettled
         elif playback.phase == "running":

@@ -5,7 +5,7 @@ from typing import Any
 import panel_material_ui as pmui
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from ..style import BUTTON
 from ..view import View
 

@@ -11,7 +11,7 @@ import xarray as xr
 import kinesep as ks
 
 from .. import style
-from ..quantities.table import table_html
+from .table import table_html
 
 # The browser itself then refuses any request.
 POLICY = (

@@ -12,8 +12,8 @@ from bokeh.plotting import figure
 
 from .. import style
 from ..island import plot_island
-from ..state import State
-from ..study import Study
+from ..model.state import State
+from ..model.study import Study
 from ..view import View
 from .pointer import emphasis, highlight_on_hover
 from .wire import send
@@ -58,6 +58,21 @@ class Chart(View):
             self.card.append(self._footnote)
         self._footnote.object = style.captioned("", words)
 
+    def add_level(self, location: float) -> Span:
+        line = Span(dimension="width", location=location, line_dash="dashed")
+        line.line_color = style.NEUTRAL
+        self.figure.add_layout(line)
+        return line
+
+    def span_the_study(self) -> None:
+        study = self.state.study
+        start, end = study.span
+        margin = (end - start) / 50
+        limits = (start - margin, end + margin)
+        # Bounds first, or the browser would hold the axis within the last study.
+        self.figure.x_range.update(bounds=limits, start=limits[0], end=limits[1])
+        self.figure.xaxis.axis_label = f"Time ({study.time_units})"
+
     def fit_height(self, *lines: np.ndarray, zero: bool = True) -> None:
         """Show all of `lines`, and zero. The axis only moves when it is too small or too roomy.
 
@@ -92,12 +107,7 @@ class TimeChart(Chart):
         study = self.state.study
         if study is not self._study:
             self._study = study
-            start, end = study.span
-            margin = (end - start) / 50
-            limits = (start - margin, end + margin)
-            # Bounds first, or the browser would hold the axis within the last study.
-            self.figure.x_range.update(bounds=limits, start=limits[0], end=limits[1])
-            self.figure.xaxis.axis_label = f"Time ({study.time_units})"
+            self.span_the_study()
             self.draw_study()
         self._cursor.location = float(study.times[self.state.frame])
 

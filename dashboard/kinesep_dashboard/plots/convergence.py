@@ -6,7 +6,7 @@ import numpy as np
 from bokeh.models import ColumnDataSource
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from .chart import Chart
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from bokeh.models import ColumnDataSource, Range1d
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from .chart import Chart, SourceLines, TimeChart
 
 

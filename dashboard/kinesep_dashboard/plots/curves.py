@@ -5,7 +5,7 @@ import xarray as xr
 from bokeh.models import ColumnDataSource, Range1d
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from .chart import LineTitles, SourceLines, TimeChart
 from .naming import titles
 from .pointer import emphasis

@@ -8,7 +8,7 @@ from bokeh.palettes import Greys256, RdBu11, interp_palette
 import kinesep as ks
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from ..view import View
 from .mosaic import Mosaic
 from .wire import send

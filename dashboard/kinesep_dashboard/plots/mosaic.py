@@ -11,8 +11,8 @@ from bokeh.plotting import figure
 
 from .. import style
 from ..island import plot_island
-from ..state import State
-from ..window import Window
+from ..model.state import State
+from ..model.window import Window
 
 SPACING = 8
 ZOOM_PER_NOTCH = 1.25

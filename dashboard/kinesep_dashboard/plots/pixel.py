@@ -6,7 +6,7 @@ from bokeh.models import ColumnDataSource, Range1d
 import kinesep as ks
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from .chart import SourceLines, TimeChart
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from bokeh.events import MouseLeave
 from bokeh.models import CustomJS, HoverTool, Plot
 
-from ..state import State
+from ..model.state import State
 
 _POINT = """
 const [row] = cb_data.index.indices

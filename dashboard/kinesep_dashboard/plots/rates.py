@@ -4,7 +4,7 @@ import math
 from html import escape
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from ..view import View
 from .naming import titles
 

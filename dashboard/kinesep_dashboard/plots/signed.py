@@ -1,4 +1,4 @@
-"""Signed time courses and their spectra, a row for each, and the singular values."""
+"""Signed time courses and their spectra, a row for each."""
 
 from typing import Any
 
@@ -7,12 +7,11 @@ import panel as pn
 import panel_material_ui as pmui
 import xarray as xr
 from bokeh.models import ColumnDataSource, Range1d
-from bokeh.models.annotations.geometry import Span
 
 import kinesep as ks
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from ..view import View
 from .chart import Chart, LineTitles, SourceLines, TimeChart
 from .naming import titles
@@ -137,35 +136,3 @@ class Spectra(Chart):
         snapshot = self.playback.snapshot
         self._level.visible = snapshot is not None and snapshot.sizes["source"] > ROWS
         _stack(self, self._lines, page, frequency, rows)
-
-
-class SingularValues(Chart):
-    shows = ("snapshot",)
-    secondary = True
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "singular", "Singular values", y_axis_type="log")
-        self._source = ColumnDataSource({"x": [], "y": [], "colour": []}, name="singular_values")
-        self.figure.scatter("x", "y", source=self._source, color="colour", size=4)
-        self._floor = Span(dimension="width", line_color=style.NEUTRAL, line_dash="dashed")
-        self.figure.add_layout(self._floor)
-
-    def draw(self) -> None:
-        snapshot = self.snapshot_with("singular_values")
-        if snapshot is None:
-            send(self._source, {"x": [], "y": [], "colour": []})
-            self.footnote("")
-            return
-        values, kept = snapshot["singular_values"], snapshot.sizes["source"]
-        floor = float(values.attrs["noise_threshold"])
-        above = int((values > floor).sum())
-        shown = values.values[: 2 * max(kept, above) + 5]
-        shown = shown[shown > 1e-6 * shown[0]]
-        colours = [
-            style.colour(1) if index < kept else style.NEUTRAL for index in range(len(shown))
-        ]
-        send(self._source, {"x": np.arange(1.0, len(shown) + 1), "y": shown, "colour": colours})
-        self._floor.location = floor
-        self.figure.x_range.update(start=0, end=len(shown) + 1)
-        self.figure.y_range.update(start=shown[-1] / 1.3, end=1.3 * max(shown[0], floor))
-        self.footnote(f"{above} above the noise, {kept} kept (blue)")

@@ -4,7 +4,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from ..view import View
 
 

@@ -8,7 +8,7 @@ from bokeh.models import LinearColorMapper
 from bokeh.palettes import Greys256, interp_palette
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from ..view import View
 from .mosaic import Mosaic
 from .naming import titles

@@ -11,14 +11,15 @@ import xarray as xr
 import kinesep as ks
 
 from .. import style
-from ..quantities.choices import choices_of
-from ..quantities.download import FileButton, file_name
-from ..quantities.findings import for_report
-from ..state import State
-from ..study import Study
-from ..trust.finished import FinishedView
-from .recipe import SAVED_RESULT, recipe
-from .report import save_report
+from ..controls.download import FileButton
+from ..export.report import save_report
+from ..model.choices import choices_of
+from ..model.deliveries import file_name
+from ..model.findings import for_report
+from ..model.recipe import SAVED_RESULT, recipe
+from ..model.state import State
+from ..model.study import Study
+from .finished import FinishedView
 
 CODE = (
     "margin: 0; padding: 10px; border-radius: 6px; background: rgba(127, 138, 150, 0.12); "
@@ -32,7 +33,6 @@ NEEDS_RESULT = (
     "Masks, curves and starting sources cannot be written as code, so it takes them from the "
     f"saved result. Put {SAVED_RESULT} in the folder where you run it."
 )
-EDITED = "Sources were merged or removed after the fit. The code gives the fit before those edits."
 
 
 class Export(FinishedView):
@@ -47,7 +47,6 @@ class Export(FinishedView):
         self.python = style.text(css_classes=["export-python"])
         self.command = style.text(css_classes=["export-command"])
         self._contents = style.text()
-        self.edited = style.text(style.captioned(EDITED, "Download result keeps them."))
         self.study_row = style.row(self.study.button, style.text(NEEDS_STUDY, align="center"))
         self.fit_row = style.row(self.fit.button, style.text(NEEDS_RESULT, align="center"))
         self.body.styles = {"gap": f"{style.GAP}px"}
@@ -55,7 +54,6 @@ class Export(FinishedView):
             _section(style.heading("Report", ks.RESEARCH_USE), self._contents, self.report.button),
             _section(
                 style.heading("Repeat this fit", "Click the code to select it"),
-                self.edited,
                 self.study_row,
                 self.fit_row,
                 style.remark("In Python"),
@@ -73,10 +71,11 @@ class Export(FinishedView):
             f'<pre style="{CODE}">{escape(lines)}</pre>' for lines in (code.python, code.command)
         )
         self.study_row.visible, self.fit_row.visible = code.needs_study, code.needs_result
-        self.edited.visible = code.edited
         self._contents.object = f"{REPORT} {TABLE if choices else NO_TABLE}"
-        self.report.offer(file_name(study, "report.html"), partial(_report, study, result, choices))
-        self.study.offer(file_name(study, "study.nc"), partial(ks.save, study.sequence))
+        self.report.offer(
+            file_name(study, "-report.html"), partial(_report, study, result, choices)
+        )
+        self.study.offer(file_name(study, "-study.nc"), partial(ks.save, study.sequence))
         self.fit.offer(SAVED_RESULT, partial(ks.save, result))
         return ""
 

@@ -52,6 +52,7 @@ class Runner:
 
     def __init__(self) -> None:
         self.run = Run(())
+        self.first_seconds = 0.0  # how long the last first iteration took
         self._working = False
         self._changed = threading.Condition()
 
@@ -86,6 +87,8 @@ class Runner:
                     self._changed.notify_all()
                     return
             run.advance()
+            if run.history.length == 1 and not run.finished:
+                self.first_seconds = time.monotonic() - run.started
 
 
 def _give_way() -> None:

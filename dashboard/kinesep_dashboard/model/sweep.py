@@ -6,8 +6,8 @@ from typing import Any
 
 import kinesep as ks
 
-from ..messages import explain
-from ..state import State
+from .messages import explain
+from .state import State
 
 Place = tuple[int, ...]
 
@@ -21,7 +21,6 @@ class SweepRun:
         self.study, self.method, self.grid = state.study, state.method, grid
         self.fixed = {name: value for name, value in state.options.items() if name not in grid}
         self.cells: dict[Place, tuple[float, ...]] = {}
-        self.map: Any = None
         self.problem = ""
         self.cancelled = False
         self._state, self._on_change = state, on_change
@@ -47,15 +46,12 @@ class SweepRun:
         )
 
     def _abandoned(self) -> bool:
-        fit = self._state.playback.runner.run
-        closed = fit.snapshots == () and not fit.history.length  # as closing the state leaves it
-        self.cancelled |= closed or self._state.study is not self.study
+        self.cancelled |= self._state.closed or self._state.study is not self.study
         return self.cancelled
 
     def _work(self) -> None:
         try:
             results = ks.iterate_sweep(self.study.sequence, self.grid, self.method, **self.fixed)
-            self._build_map()
             while not self._abandoned() and (found := next(results, None)):
                 cell, result = found
                 place = tuple(values.index(cell[name]) for name, values in self.grid.items())
@@ -66,12 +62,4 @@ class SweepRun:
         except Exception as error:
             self.problem = explain(error)
         self.finished = True
-        self._on_change()
-
-    def _build_map(self) -> None:
-        # HoloViews takes a second to import, which neither start-up nor the event loop should pay.
-        from ..views.sweeps import LiveMap
-
-        labels = {option.name: option.label for option in ks.METHODS[self.method].options}
-        self.map = LiveMap({f"{labels[name]} ({name})": v for name, v in self.grid.items()})
         self._on_change()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..state import State
+from .state import State
 
 KEY = "quantities"
 RENAL, PET = "Renal", "PET"

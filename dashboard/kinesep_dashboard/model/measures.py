@@ -7,7 +7,7 @@ import xarray as xr
 
 import kinesep as ks
 
-from ..study import Study
+from .study import Study
 
 
 @dataclass

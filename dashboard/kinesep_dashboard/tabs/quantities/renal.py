@@ -8,15 +8,15 @@ import xarray as xr
 from bokeh.models import ColumnDataSource
 from bokeh.palettes import Greys256
 
-from .. import style
-from ..plots.chart import Chart
-from ..plots.naming import titles
-from ..state import State
-from ..trust.parts import Tiles, span_the_study
-from . import handles
-from .choices import choices_of
-from .findings import Renal, fingerprint, renal
-from .kidneys import COLOURS, Box, KidneyPicture
+from ... import style
+from ...model.choices import choices_of
+from ...model.findings import Renal, fingerprint, renal
+from ...model.state import State
+from ...plots import handles
+from ...plots.chart import Chart
+from ...plots.kidneys import COLOURS, Box, KidneyPicture
+from ...plots.naming import titles
+from ...plots.scaled import ScaledTiles
 from .page import Page
 
 GRID = """
@@ -45,7 +45,7 @@ class RenalPage(Page):
             ),
         )
 
-        self._sources = Tiles(state, "renal_sources", Greys256, self.invalidate)
+        self._sources = ScaledTiles(state, "renal_sources", Greys256, self.invalidate)
         self.roles = {role: self._role_buttons(role) for role in ROLES}
         self._confirm = pmui.Button(
             disable_elevation=True, on_click=lambda _: self.confirm(), **style.BUTTON
@@ -115,7 +115,7 @@ class RenalPage(Page):
         self.window.place(*(found.time_zero + end for end in found.window))
         for field, value in zip(self._fields, (found.time_zero, *found.window), strict=True):
             field.value = value
-        span_the_study(self._chart)
+        self._chart.span_the_study()
         if found.curves is None:
             self.curves.data = {name: [] for name in self.curves.data}
             return

@@ -1,22 +1,18 @@
-"""Plots that the tabs of finished fits share."""
+"""Images on one colour scale."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from bokeh.models import LinearColorMapper
-from bokeh.models.annotations.geometry import Span
 from bokeh.models.annotations.legends import ColorBar
 
 from .. import style
-from ..plots.chart import Chart
-from ..plots.mosaic import Mosaic
-from ..plots.wire import send
-from ..state import State
+from ..model.state import State
+from .mosaic import Mosaic
+from .wire import send
 
 
-class Tiles:
-    """Images on one colour scale."""
-
+class ScaledTiles:
     def __init__(
         self, state: State, name: str, palette: Sequence[str], on_resize: Callable[[], None]
     ) -> None:
@@ -35,16 +31,3 @@ class Tiles:
         colours = [style.colour(label) for label in labels] or [style.PLAIN_TILE] * len(titles)
         self._mosaic.lay_out(list(range(len(titles))), titles, colours, [1.0] * len(titles))
         send(self.source, self._mosaic.images(planes.astype("f4")))
-
-
-def level_line(chart: Chart, location: float) -> Span:
-    line = Span(dimension="width", location=location, line_color=style.NEUTRAL, line_dash="dashed")
-    chart.figure.add_layout(line)
-    return line
-
-
-def span_the_study(chart: Chart) -> None:
-    study = chart.state.study
-    start, end = study.span
-    chart.figure.x_range.update(start=start - (end - start) / 25, end=end)
-    chart.figure.xaxis.axis_label = f"Time ({study.time_units})"

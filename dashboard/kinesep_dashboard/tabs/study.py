@@ -1,4 +1,4 @@
-"""The study as it was read: a cine, its total activity and its frames in time."""
+"""The Study tab: a cine of the study as it was read, its total activity and its frames."""
 
 import numpy as np
 import panel as pn
@@ -7,12 +7,12 @@ from bokeh.models import ColumnDataSource, LinearColorMapper, Range1d
 from bokeh.palettes import Greys256
 
 from .. import style
-from ..state import SOURCES_TAB, State
+from ..model.state import SOURCES_TAB, State
+from ..plots.chart import TimeChart
+from ..plots.mosaic import Mosaic
+from ..plots.slices import SliceSlider
+from ..plots.wire import send
 from ..view import View
-from .chart import TimeChart
-from .mosaic import Mosaic
-from .slices import SliceSlider
-from .wire import send
 
 GRID = """
 :host {

@@ -11,9 +11,9 @@ import xarray as xr
 
 import kinesep as ks
 
-from ..files import TABLE_SUFFIXES, read_input
-from ..study import Study
 from .choices import PET, Choices
+from .files import TABLE_SUFFIXES, read_input
+from .study import Study
 
 UPTAKE_WINDOW = (60.0, 120.0)
 PLOTS = {"Patlak Ki": (ks.patlak, "ki"), "Logan VT": (ks.logan, "vt")}

@@ -4,22 +4,26 @@ from collections.abc import Callable
 
 import panel_material_ui as pmui
 
-from . import style
-from .export.tab import Export
-from .island import Island
-from .plots.board import Board
-from .plots.overview import Overview
+from .. import style
+from ..island import Island
+from ..model.state import SOURCES_TAB, STUDY_TAB, State
+from ..view import Switch, View
+from .compare import Compare
+from .composite import Composite
+from .export import Export
 from .quantities.tab import Quantities
-from .state import SOURCES_TAB, STUDY_TAB, State
-from .sweep.tab import Sweep
-from .trust.tab import Trust
-from .tuning import TUNING_TABS
-from .view import Switch, View
+from .regions import Drawing
+from .sources import Board
+from .study import Overview
+from .sweep import Sweep
+from .trust import Trust
 
 TABS: dict[str, Callable[[State], View]] = {
     STUDY_TAB: Overview,
     SOURCES_TAB: Board,
-    **TUNING_TABS,
+    "Composite": Composite,
+    "Regions": Drawing,
+    "Compare": Compare,
     "Sweep": Sweep,
     "Trust": Trust,
     "Quantities": Quantities,

@@ -1,4 +1,4 @@
-"""Arranges the plots that suit one fit."""
+"""The Sources tab: the plots that suit one fit."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,17 +8,18 @@ import panel as pn
 from bokeh.models import Range1d
 
 from .. import style
-from ..state import State
+from ..model.state import State
+from ..plots.convergence import Convergence
+from ..plots.convolution import InputFunction, Kernels
+from ..plots.curves import Curves
+from ..plots.frames import Frames
+from ..plots.pixel import Pixel
+from ..plots.rates import Rates
+from ..plots.signed import Spectra, TimeCourses
+from ..plots.sources import Regions, SourceImages, ZMaps
+from ..plots.spectrum import SingularValues
+from ..plots.wire import drop_selection_glyphs
 from ..view import Switch, View
-from .convergence import Convergence
-from .convolution import InputFunction, Kernels
-from .curves import Curves
-from .frames import Frames
-from .pixel import Pixel
-from .rates import Rates
-from .signed import SingularValues, Spectra, TimeCourses
-from .sources import Regions, SourceImages, ZMaps
-from .wire import drop_selection_glyphs
 
 # The plots to show, main ones first, by the variable of a result that calls for them.
 ARRANGEMENTS = {

@@ -12,14 +12,15 @@ from bokeh.palettes import Inferno256
 import kinesep as ks
 
 from .. import style
-from ..background import Background
+from ..model.background import Background
+from ..model.measures import Measures, measure
+from ..model.state import State
 from ..plots.chart import Chart
 from ..plots.mosaic import Mosaic
+from ..plots.scaled import ScaledTiles
 from ..plots.slices import SliceSlider
-from ..state import State
+from ..plots.spectrum import SpectrumChart
 from .finished import FinishedView
-from .measures import Measures, measure
-from .parts import Tiles, level_line, span_the_study
 
 GRID = """
 :host {
@@ -44,19 +45,16 @@ class Trust(FinishedView):
         self._to_score: xr.Dataset | None = None
         self.findings = style.text(css_classes=["trust-findings"], margin=(2, 2, 8, 2))
 
-        self._spectrum = Chart(state, "spectrum", "Singular values", y_axis_type="log")
-        self.spectrum = ColumnDataSource({"x": [], "y": [], "colour": []}, name="trust_spectrum")
-        self._spectrum.figure.scatter("x", "y", color="colour", size=8, source=self.spectrum)
-        self._spectrum.figure.xaxis.axis_label = "Component"
-        self.floor = level_line(self._spectrum, 1)
+        self.spectrum = SpectrumChart(state, "trust_spectrum")
+        self.spectrum.figure.xaxis.axis_label = "Component"
 
         self._misfit = Chart(state, "misfit", "Residual by frame", "1 is noise alone")
         self.curve = ColumnDataSource({"x": [], "y": []}, name="trust_curve")
         self._misfit.figure.line("x", "y", source=self.curve, color=style.colour(5), line_width=2)
         self._misfit.footnote("The squared residual over the expected noise. Motion makes peaks.")
-        level_line(self._misfit, 1)
+        self._misfit.add_level(1)
 
-        self.image = Tiles(state, "trust_image", Inferno256, self.invalidate)
+        self.image = ScaledTiles(state, "trust_image", Inferno256, self.invalidate)
         self.image.add_colour_bar()
         self.parts = [SliceSlider(state, "trust-slice")]
         self._picture = style.card(
@@ -75,7 +73,7 @@ class Trust(FinishedView):
             style.heading("Stability"), style.remark(STABILITY), self._button, self.scores
         )
         stability.scroll = "y-auto"
-        grid = style.grid(GRID, self._spectrum.card, stability, self._picture, self._misfit.card)
+        grid = style.grid(GRID, self.spectrum.card, stability, self._picture, self._misfit.card)
         grid.min_height = 560
         self.body.objects = [self.findings, pn.Column(grid, **style.FILL)]
 
@@ -98,19 +96,10 @@ class Trust(FinishedView):
         return ""
 
     def _draw_spectrum(self, found: Measures, kept: int) -> None:
-        values = found.singular_values[: 2 * max(kept, found.suggested_rank) + 5]
-        values = values[values > 1e-6 * values[0]]
-        ranks = np.arange(1.0, len(values) + 1)
-        colours = np.where(ranks <= found.suggested_rank, style.colour(1), style.NEUTRAL)
-        self.spectrum.data = {"x": ranks, "y": values, "colour": colours.tolist()}
-        self.floor.location = floor = found.noise_floor
-        plot = self._spectrum.figure
-        plot.x_range.update(start=0, end=len(values) + 1)
-        lowest = min(values[-1], floor or values[-1])
-        plot.y_range.update(start=lowest / 1.5, end=1.5 * max(values[0], floor))
-        self._spectrum.footnote(
-            f"Suggested rank {found.suggested_rank} (blue); the fit has {kept}. "
-            "The dashed line is the noise floor."
+        rank = found.suggested_rank
+        self.spectrum.plot(found.singular_values, found.noise_floor, rank, max(kept, rank))
+        self.spectrum.footnote(
+            f"Suggested rank {rank} (blue); the fit has {kept}. The dashed line is the noise floor."
         )
 
     def _draw_residuals(self, residuals: xr.Dataset) -> None:
@@ -118,7 +107,7 @@ class Trust(FinishedView):
         misfit = f"The squared residual is {float(residuals['misfit']):.2f} times the noise."
         self.findings.object = style.captioned(words, misfit)
         self.curve.data = {"x": residuals["time"].values, "y": residuals["curve"].values}
-        span_the_study(self._misfit)
+        self._misfit.span_the_study()
         self._misfit.fit_height(residuals["curve"].values, np.array([2.0]))
         # Never below 3, so that plain noise does not look like a finding.
         self.image.scale.high = max(3.0, float(residuals["image"].max()))

@@ -5,10 +5,10 @@ import panel_material_ui as pmui
 
 import kinesep as ks
 
-from .. import style
-from ..state import State
-from ..view import Switch, View
-from .choices import PET, RENAL, choices_of, choose
+from ... import style
+from ...model.choices import PET, RENAL, choices_of, choose
+from ...model.state import State
+from ...view import Switch, View
 from .pet import PetPage
 from .renal import RenalPage
 

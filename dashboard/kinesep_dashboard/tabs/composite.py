@@ -10,9 +10,9 @@ from bokeh.plotting import figure
 from .. import style
 from ..controls.editor import SourceList
 from ..island import plot_island
+from ..model.state import State
+from ..model.study import Study
 from ..plots.wire import send_rows
-from ..state import State
-from ..study import Study
 from ..view import View
 
 GRID = """

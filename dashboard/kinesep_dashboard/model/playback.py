@@ -125,7 +125,8 @@ class Playback(param.Parameterized):
             phase = "running"
         else:
             phase = "replaying" if self._replaying else "paused"
-        stale = phase == "failed" or waited > STALE_AFTER_SECONDS
+        expected = max(waited, self.runner.first_seconds) if phase == "starting" else 0
+        stale = phase == "failed" or expected > STALE_AFTER_SECONDS
         self.param.update(
             phase=phase, computed=computed, stale=stale, waited=int(waited), error=run.error
         )

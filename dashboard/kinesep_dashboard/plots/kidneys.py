@@ -11,9 +11,9 @@ from bokeh.plotting import figure
 
 from .. import style
 from ..island import plot_island
-from ..plots.wire import send
+from ..model.findings import Renal
 from . import handles
-from .findings import Renal
+from .wire import send
 
 COLOURS = {"left": style.colour(1), "right": style.colour(2)}
 Box = list[list[int]]

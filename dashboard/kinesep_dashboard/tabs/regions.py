@@ -11,15 +11,16 @@ from bokeh.palettes import Greys256
 
 import kinesep as ks
 
-from .. import regions, style
-from ..background import Background
+from .. import style
 from ..controls.rows import Rows
+from ..model import regions
+from ..model.background import Background
+from ..model.state import State
 from ..plots.chart import SourceLines, TimeChart
 from ..plots.mosaic import Mosaic
 from ..plots.sketch import OUTLINE_COLOUR, SHAPES, Sketch
 from ..plots.slices import SliceSlider
 from ..plots.wire import send
-from ..state import State
 from ..view import View
 
 GRID = """

@@ -13,13 +13,16 @@ import kinesep as ks
 
 from .. import style
 from ..island import plot_island
-from ..options import INITIAL
-from ..state import SOURCES_TAB, State
+from ..model.background import Background
+from ..model.options import INITIAL
+from ..model.state import SOURCES_TAB, State
+from ..model.sweep import Place, SweepRun
+from ..model.sweep_values import parsed, suggested, sweepable
 from ..view import View
-from .run import Place, SweepRun
-from .values import parsed, suggested, sweepable
 
 NOTHING = "none"
+# Drawing the map takes as long as fitting a cell.
+REDRAW_SECONDS = 0.4
 INTRODUCTION = (
     "Fits the study once for each combination of these values. All other settings stay as in the "
     "sidebar; a crop to one organ makes it quicker."
@@ -66,7 +69,8 @@ class Sweep(View):
         self.run: SweepRun | None = None
         self.across, self.upwards = Axis("across", "Across"), Axis("upwards", "Upwards")
         self._method = self._refusal = ""
-        self._map: Any = None
+        self._drawing = Background(self.invalidate)
+        self.map: Any = None
         self._cells: object = None
         self._button = pmui.Button(
             width=110, disable_elevation=True, on_click=lambda _: self._press(), **style.BUTTON
@@ -96,7 +100,7 @@ class Sweep(View):
 
     def cancel(self) -> None:
         if self.run and self.run.running:
-            self.run.cancelled = True
+            self.run.cancelled, self.pause = True, 0
         self.invalidate()
 
     def open_cell(self, place: Place) -> None:
@@ -116,7 +120,9 @@ class Sweep(View):
             first, second = [*(sliders or list(options)[:1]), NOTHING][:2]
             self.across.offer(options, first, optional=False)
             self.upwards.offer(options, second, optional=True)
-        self._button.label = "Cancel sweep" if self.run and self.run.running else "Run sweep"
+        running = bool(self.run and self.run.running)
+        self.pause = REDRAW_SECONDS * running
+        self._button.label = "Cancel sweep" if running else "Run sweep"
         self.status.object = style.captioned(*self._progress())
         self._draw_map()
 
@@ -138,12 +144,12 @@ class Sweep(View):
         return f"{title} {count}, with earlier settings", f"{LEGEND} That restores them."
 
     def _draw_map(self) -> None:
-        live = self.run.map if self.run else None
+        live = self._drawing.request(_live_map, self.run).value if self.run else None
         if live and self.run and self.run.cells is not self._cells:
             self._cells = self.run.cells
             live.show(self._cells)
-        if live is not self._map:
-            self._map = live
+        if live is not self.map:
+            self.map = live
             self._holder.objects = [self._pane(live.figure)] if live else []
 
     def _pane(self, figure: Any) -> pn.Column:
@@ -154,3 +160,10 @@ class Sweep(View):
     def _tap(self, event: Any) -> None:
         if self.run:
             self.open_cell((round(event.x), round(event.y))[: len(self.run.grid)])
+
+
+def _live_map(run: SweepRun) -> Any:
+    from ..views.sweeps import LiveMap
+
+    labels = {option.name: option.label for option in ks.METHODS[run.method].options}
+    return LiveMap({f"{labels[name]} ({name})": values for name, values in run.grid.items()})

@@ -11,16 +11,16 @@ from bokeh.palettes import Greys256
 import kinesep as ks
 
 from .. import style
-from ..background import Background
 from ..controls.rows import Rows
+from ..model.background import Background
+from ..model.shelf import MOST_COMPARED, MOST_FITS, Fit
+from ..model.state import State
 from ..plots.chart import TimeChart
 from ..plots.mosaic import Mosaic
 from ..plots.naming import titles
 from ..plots.pointer import emphasis, highlight_on_hover
 from ..plots.slices import SliceSlider
 from ..plots.wire import send, send_rows
-from ..shelf import MOST_COMPARED, MOST_FITS, Fit
-from ..state import State
 from ..view import View
 
 GRID = """

@@ -11,16 +11,17 @@ from bokeh.palettes import Viridis256
 
 import kinesep as ks
 
-from .. import files, style
-from ..controls.attachments import Attachment
-from ..plots.chart import Chart
-from ..plots.slices import SliceSlider
-from ..reader import Request
-from ..state import State
-from ..trust.parts import Tiles, span_the_study
-from . import handles
-from .choices import choices_of
-from .findings import PLOTS, Pet, as_choice, pet_with_maps, read_samples, slopes
+from ... import style
+from ...controls.attachments import Attachment
+from ...model import files
+from ...model.choices import choices_of
+from ...model.findings import PLOTS, Pet, as_choice, pet_with_maps, read_samples, slopes
+from ...model.reader import Request
+from ...model.state import State
+from ...plots import handles
+from ...plots.chart import Chart
+from ...plots.scaled import ScaledTiles
+from ...plots.slices import SliceSlider
 from .page import Page
 
 GRID = """
@@ -71,7 +72,7 @@ class PetPage(Page):
         self._legend = style.text()
         chart.card.append(self._legend)
 
-        self.map = Tiles(state, "pet_map", Viridis256, self.invalidate)
+        self.map = ScaledTiles(state, "pet_map", Viridis256, self.invalidate)
         self.map.add_colour_bar()
         self._map_heading = style.heading("Map")
         self.parts = [SliceSlider(state, "pet-slice")]
@@ -116,7 +117,7 @@ class PetPage(Page):
         self.samples.data = {"x": x, "y": y}
         self.t_star.place(found.t_star)
         self._field.value = round(found.t_star, 1)
-        span_the_study(self._input)
+        self._input.span_the_study()
         self._input.figure.yaxis.axis_label = found.blood.attrs.get("units", "")
         self._input.fit_height(found.blood.values, np.array(y))
 

@@ -10,14 +10,15 @@ import panel_material_ui as pmui
 
 import kinesep as ks
 
-from .. import style
-from ..background import Background, Task
-from ..plots.mosaic import Mosaic
-from ..state import State
-from ..trust.finished import FinishedView
-from .choices import choose
-from .download import FileButton, file_name
-from .table import table_html
+from ... import style
+from ...controls.download import FileButton
+from ...export.table import table_html
+from ...model.background import Background, Task
+from ...model.choices import choose
+from ...model.deliveries import file_name
+from ...model.state import State
+from ...plots.mosaic import Mosaic
+from ..finished import FinishedView
 
 
 class Page(FinishedView):
@@ -65,7 +66,7 @@ class Page(FinishedView):
         self.table.object = "" if table is None else table_html(table)
         self.basis.object = style.captioned(basis) if table is None else style.captioned("", basis)
         if table is not None:
-            name = file_name(self.state.study, "quantities.csv")
+            name = file_name(self.state.study, "-quantities.csv")
             self.csv.offer(name, partial(ks.save_table, table))
         else:
             self.csv.withdraw()

@@ -13,6 +13,7 @@ import xarray as xr
 
 import kinesep as ks
 
+from .deliveries import Deliveries
 from .files import Files, read_one
 from .options import (
     INITIAL,
@@ -68,6 +69,8 @@ class State(param.Parameterized):
         snapshots = (iterate if check else iterate_later)(study.sequence, method, **options)
         super().__init__()
         self.playback, self.reader, self.shelf = Playback(), Reader(), Shelf()
+        self.deliveries = Deliveries(lambda problem: self.reader.param.update(problem=problem))
+        self.closed = False
         self._kept: object = None  # the last run that went on the shelf
         self._untimed: Request | None = None
         self._cine_beat = 0
@@ -182,6 +185,7 @@ class State(param.Parameterized):
         """Take in what the background threads have produced since the last frame."""
         now = time.monotonic()
         self.reader.advance()
+        self.deliveries.advance()
         self.playback.advance(now)
         self.keep_fit()
         beat = int(now * CINE_FRAMES_PER_SECOND)
@@ -191,7 +195,9 @@ class State(param.Parameterized):
     def close(self) -> None:
         """Stop computing and let go of the history."""
         self._untimed, self._kept, self.undoable = None, None, ()
+        self.closed = True
         self.reader.close()
+        self.deliveries.close()
         self.shelf.refill()
         self.playback.start(())
 

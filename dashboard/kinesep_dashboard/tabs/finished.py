@@ -6,7 +6,7 @@ import panel as pn
 import xarray as xr
 
 from .. import style
-from ..state import State
+from ..model.state import State
 from ..view import View
 
 WAITING = {

@@ -1,1 +1,0 @@
-"""The Sweep tab: one study fitted over a grid of settings."""

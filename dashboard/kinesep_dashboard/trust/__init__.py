@@ -1,1 +1,0 @@
-"""The Trust tab, and the base of every tab that works on a finished fit."""
