@@ -9,10 +9,9 @@ from pathlib import Path
 
 import numpy as np
 from inputs import KIDNEY, RENOGRAM, VOLUME, saved
-from interfaces import PAGES, screens
+from interfaces import ENDED, PAGES, screens
 from timing import Table
 
-ENDED = ("status", "Converged|Stopped|Edited")
 TABS = {
     "Study": None,
     "Composite": None,

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sysconfig
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from dashboard.screen import FIND, Screen
 from dashboard.servers import jupyterlab, serving
 
 PAGES = ("Served", "JupyterLab")
+ENDED = ("status", "Converged|Stopped|Edited")
 # A frame counts as painted one task after the animation frame that follows its arrival.
 RECORD = f"""() => {{
     window.paints = [performance.now()]
@@ -91,17 +93,18 @@ class TimedScreen(Screen):
         return timed(download)[0]
 
     def open_study(self, path):
-        """Open a file, and leave the page at rest on its sources."""
-        self.time_opening(path)
+        """Seconds until a file's cine shows. The page is left at rest, on its sources."""
+        self.page.locator(".cine-cursor").evaluate(WATCH)
+        self.open_path(path)
+        seconds = self.page.wait_for_function("window.delay", polling=100).json_value()
         self.click("See the sources")
         self.wait_for_text("status", "Converged|Stopped|No fit")
         self.rest()
+        return seconds
 
-    def time_opening(self, path):
-        """Seconds until the page names the study, and shows it."""
-        self.open_path(path)
-        self.page.get_by_role("button", name="Stop cine").wait_for()
-        return self.page.evaluate("performance.now() - acted") / 1000
+    def wait_for_picture(self):
+        has_images = f"window.Bokeh && ({FIND})('images')?.data.image.length"
+        self.page.wait_for_function(f"{has_images} && Bokeh.documents.at(-1).is_idle", polling=50)
 
 
 @contextmanager
@@ -114,6 +117,7 @@ def chromium():
 def opened(browser, page, study=None, **env):
     """One of `PAGES` as it starts to load a study, by default the renal phantom."""
     with tempfile.TemporaryDirectory() as folder:
+        began = time.perf_counter()
         if page == "Served":
             arguments = ("--no-browser", "--port", "0", *filter(None, [study]))
             server = serving("kinesep-dashboard", *arguments, **env)
@@ -124,7 +128,9 @@ def opened(browser, page, study=None, **env):
             screen = TimedScreen(browser, url, (1440, 900 if page == "Served" else 1100))
             if page != "Served":
                 screen.page.get_by_text("| Idle").wait_for()
+                began = time.perf_counter()
                 screen.run_cell(0)
+            screen.began = began  # with the command, or with the cell
             try:
                 yield screen
             finally:

@@ -1,14 +1,9 @@
 """S-BSS-vecDC against the plain NumPy transcription, for equal numbers of iterations."""
 
-import sys
-from pathlib import Path
-
 from threadpoolctl import threadpool_limits
-from timing import best_seconds
+from timing import SEED, best_seconds
 
 import kinesep as ks
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import oracle
 
 RANK, ITERATIONS = 6, 100
@@ -17,7 +12,7 @@ ks.warm_up("s-bss-vecdc")
 print("frames  Kinesep ms/iteration  NumPy ms/iteration  speed-up")
 for frames in (36, 180):
     # The floor of counts keeps every pixel in the fit, so both sides do the same work.
-    sequence = ks.phantoms.renogram(rng=11, frames=frames).sequence
+    sequence = ks.phantoms.renogram(rng=SEED, frames=frames).sequence
     sequence[-1] += 0.1
     matrix = sequence.values.reshape(frames, -1).T.astype(float, order="C")
     fixed = {"r_max": RANK, "r_min": RANK, "max_iter": ITERATIONS, "tol": 0, "scaling": "none"}

@@ -1,10 +1,11 @@
 """Errors of the reported numbers, and of unequal frames, on fresh phantoms."""
 
 import numpy as np
+from timing import SEED
 
 import kinesep as ks
 
-SEEDS = range(100, 124)
+SEEDS = range(SEED, SEED + 24)
 SHARES = (0.5, 0.4, 0.7, 0.2, 0.9, 0.6, 0.3, 0.8, 0.1)
 
 splits, transits = [], []

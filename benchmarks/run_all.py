@@ -1,27 +1,40 @@
 """Every benchmark in turn, each in a new process. Run it with nothing else running."""
 
+import argparse
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-NAMES = (
-    "engine",
+from timing import SEED
+
+PARTS = (
+    "methods",
     "files",
+    "analyses",
+    "actions",
+    "starts",
+    "scale",
     "paper_method",
     "spatiotemporal",
-    "scale",
     "scoreboard",
     "quantities",
-    "dashboard",
+    "stability",
 )
 # Where set, these hold OpenBLAS to an older processor, which would slow the peers too.
-environment = {
-    k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
-}
+HANDICAPS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
-for name in sys.argv[1:] or NAMES:
-    print(f"\n## {name}", flush=True)
-    subprocess.run(
-        [sys.executable, Path(__file__).with_name(f"{name}.py")], env=environment, check=True
-    )
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+parser.add_argument("--seed", type=int, default=SEED, help="by default a new one")
+arguments = parser.parse_args()
+if unknown := set(arguments.parts) - set(PARTS):
+    parser.error(f"there is no part {unknown.pop()}")
+
+environment = {name: value for name, value in os.environ.items() if name not in HANDICAPS}
+environment["KINESEP_SEED"] = str(arguments.seed)
+print(f"Seed {arguments.seed}")
+for part in arguments.parts or PARTS:
+    print(f"\n## {part}\n", flush=True)
+    script = Path(__file__).with_name(f"{part}.py")
+    subprocess.run([sys.executable, script], env=environment, check=True)

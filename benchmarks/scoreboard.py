@@ -1,7 +1,6 @@
-"""Curve error of every tracer method and of NMF, and the speed of `smooth-dc` beside NMF.
+"""Curve error of every tracer method and of NMF.
 
-The methods were developed on seeds below 100. Sets that need third-party data are left out unless
-KINESEP_DATA names its folder.
+Sets that need third-party data are left out unless KINESEP_DATA names its folder.
 """
 
 import argparse
@@ -14,8 +13,8 @@ import numpy as np
 import pandas as pd
 import scipy.io
 import xarray as xr
-from sklearn.decomposition import NMF
-from timing import timed
+from peers import nmf
+from timing import SEED
 
 import kinesep as ks
 
@@ -69,11 +68,6 @@ def third_party_sets(folder, seeds):
     yield "RUDUR's kidneys", studies
 
 
-def nmf(sequence, rank):
-    matrix = np.maximum(sequence.values.reshape(len(sequence), -1), 0, dtype=np.float32)
-    return NMF(rank, init="nndsvda").fit_transform(matrix).T
-
-
 def coverage(result, study):
     """The share of the true curves, at their best scale, within two standard deviations."""
     found = result.sel(source=ks.score(result, study).match.values)
@@ -106,27 +100,13 @@ def measure(study, methods):
     return row
 
 
-def speed(seeds):
-    ks.warm_up("smooth-dc")
-    studies = [ks.phantoms.renogram(CONDITIONS[s % 3], s, frames=180).sequence for s in seeds]
-    times = [(timed(ks.separate, s, "smooth-dc", r_max=6)[0], timed(nmf, s, 6)[0]) for s in studies]
-    print(
-        "128 x 128 x 180, median seconds: smooth-dc {:.3f}, NMF {:.3f}".format(*np.median(times, 0))
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=100)
     parser.add_argument("--studies", type=int, default=9)
     parser.add_argument("--methods", nargs="+", default=TRACER_METHODS)
-    parser.add_argument("--speed-only", action="store_true")
     arguments = parser.parse_args()
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.studies)
+    seeds = range(SEED, SEED + arguments.studies)
     warnings.simplefilter("ignore")
-    speed(seeds)
-    if arguments.speed_only:
-        return
     sets = list(phantom_sets(seeds))
     if folder := os.environ.get("KINESEP_DATA"):
         sets += third_party_sets(Path(folder), seeds)

@@ -1,27 +1,19 @@
 """`st-local` against FastICA at its fastest, on 60,000 voxels x 300 volumes."""
 
 import tracemalloc
-import warnings
 
 import numpy as np
-from sklearn.decomposition import FastICA
-from timing import timed
+from peers import fastica
+from timing import SEED, timed
 
 import kinesep as ks
 from kinesep.analysis.scoring import correlations, match
 
-SHAPE, FRAMES, SEEDS = (30, 40, 50), 300, (101, 102, 103, 104, 105)
+SHAPE, FRAMES, SEEDS = (30, 40, 50), 300, range(SEED, SEED + 5)
 
 
 def ours(sequence, count, **options):
     return ks.separate(sequence, "st-local", r_max=count, **options).images.values
-
-
-def fastica(sequence, count):
-    matrix = sequence.values.reshape(FRAMES, -1)
-    ica = FastICA(count, whiten_solver="eigh", random_state=0)
-    with warnings.catch_warnings(action="ignore"):
-        return ica.fit_transform((matrix - matrix.mean(axis=0)).T).T
 
 
 def accuracy(maps, truth):

@@ -15,6 +15,7 @@ LAYERS = [
     {"separation"},
     {"analysis"},
     {"io", "phantoms"},
+    {"job"},
     {"cohort"},
     {"cli"},
 ]

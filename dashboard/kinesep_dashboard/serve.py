@@ -50,6 +50,8 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     # The imports make many lasting objects. Searching those for garbage would slow the start,
     # and later stall the stream.
     gc.disable()
+    # Where Dask is installed, xarray would spend a second on importing it.
+    sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
     from .model.files import at_path
     from .model.options import iterate
     from .model.study import as_study

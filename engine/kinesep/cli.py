@@ -1,6 +1,7 @@
 """The `kinesep` command."""
 
 import argparse
+import gc
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -166,7 +167,7 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from kinesep import cohort
+    from kinesep.job import Job, run_study
 
     reading = {name: value for name in _READING if (value := getattr(arguments, name)) is not None}
     settings, files, output = _settings(arguments), arguments.files, arguments.output
@@ -174,7 +175,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if suffix(output) not in ks.RESULT_FORMATS:
         if edits:
             raise ks.InputError(f"--{edits[0][0]} is for one study, with a file as output")
-        table = cohort.run_cohort(
+        table = ks.run_cohort(
             files,
             output,
             reading=reading,
@@ -188,8 +189,8 @@ def _run(arguments: argparse.Namespace) -> int:
         raise ks.InputError(f"several studies need a folder as output, not {output}")
     else:
         rows = [
-            row := cohort.run_study(
-                cohort.Job(files[0], output, reading, settings, arguments.overwrite, edits=edits)
+            row := run_study(
+                Job(files[0], output, reading, settings, arguments.overwrite, edits=edits)
             )
         ]
         if row["status"] != "failed":
@@ -216,3 +217,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.exit(2, f"kinesep: {_as_flags(str(error))}\n")
     except KeyboardInterrupt:
         parser.exit(130, "kinesep: interrupted; the same command goes on from here\n")
+
+
+def command() -> int:
+    """`main` in a process of its own, where it may shorten the start and the exit."""
+    arguments = _parser().parse_args()
+    if not arguments.scheduler:
+        # Where Dask is installed, xarray imports it just to ask whether an array is one of its own.
+        sys.modules["dask"] = None  # type: ignore[assignment]
+    if len(arguments.files) == 1:
+        gc.disable()  # the imports make many objects, and none of them is garbage
+    status = main()
+    gc.freeze()
+    return status

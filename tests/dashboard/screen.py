@@ -179,7 +179,7 @@ class Screen:
         self.page.get_by_text(section, exact=True).click()
 
     def use(self, method):
-        self.page.get_by_role("combobox").nth(1).click()
+        self.page.locator(".method").get_by_role("combobox").click()
         self.page.locator("li", has_text=ks.METHODS[method].title).click()
 
     def download(self, label="Download result"):

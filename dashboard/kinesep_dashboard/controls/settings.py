@@ -47,6 +47,7 @@ class Settings(View):
         self._method = pmui.Select(
             label="Method", options=titles, size="small", margin=(12, 0, 2, 0), **style.WIDE
         )
+        self._method.css_classes = ["method"]
         self.on_input(self._method, state.set_method)
         self._built_for, self._study = "", state.study
         self._controls: dict[str, Any] = {}

@@ -1,35 +1,37 @@
 """Which sources of several results are the same."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
-from scipy import ndimage
 from scipy.optimize import linear_sum_assignment
 
 from kinesep.errors import InputError
+from kinesep.numerics.binning import Blocks
 from kinesep.numerics.curves import cosines
 
 _SAME = 0.35
-_MOST_PIXELS = 20_000
+_MOST_BLOCKS = 20_000
 
 
-def shapes(result: xr.Dataset) -> np.ndarray:
-    """The images, lightly smoothed so that noise does not hide their likeness."""
-    images = result["images"].values
-    if images.ndim > 2:
-        images = ndimage.uniform_filter(images, (1, *[3] * (images.ndim - 1)))
-    flat = images.reshape(len(images), -1)
-    return flat[:, :: 1 + flat.shape[1] // _MOST_PIXELS].astype(float)
+def shapes(inside: np.ndarray, *results: xr.Dataset) -> list[np.ndarray]:
+    """Each result's images as means over small blocks, so that noise does not hide a likeness."""
+    side = math.ceil((inside.sum() / _MOST_BLOCKS) ** (1 / inside.ndim))
+    blocks = Blocks(inside, max(side, min(inside.ndim, 2)))
+    pixels = np.flatnonzero(inside)
+    flat = (result["images"].values.reshape(-1, inside.size) for result in results)
+    return [blocks.means(images.take(pixels, axis=1)).astype(float) for images in flat]
 
 
 def likeness(first: xr.Dataset, second: xr.Dataset) -> np.ndarray:
     """For each pair of sources, the cosine of their images times that of their curves."""
     if first["mask"].shape != second["mask"].shape:
         raise InputError("the results are of studies with different shapes")
-    shared = (first["mask"].values & second["mask"].values).ravel()
-    shared = shared[:: 1 + shared.size // _MOST_PIXELS]
-    images = cosines(*(shapes(result)[:, shared] for result in (first, second)))
+    shared = first["mask"].values & second["mask"].values
+    if not shared.any():
+        return np.zeros((first.sizes["source"], second.sizes["source"]))
+    images = cosines(*shapes(shared, first, second))
     _, i, j = np.intersect1d(first["time"].values, second["time"].values, return_indices=True)
     curves = cosines(first["curves"].values[:, i], second["curves"].values[:, j])
     return np.maximum(images * curves, 0)

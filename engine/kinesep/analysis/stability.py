@@ -43,7 +43,7 @@ def stability(
 
 
 def _distinctness(result: xr.Dataset) -> np.ndarray:
-    factors = shapes(result), result["curves"].values
+    factors = *shapes(result["mask"].values, result), result["curves"].values
     sizes = np.prod([np.linalg.norm(rows, axis=1) for rows in factors], axis=0)
     by_image, by_curve = (cosines(rows, rows) for rows in factors)
     own, other = sizes[:, None], sizes
@@ -65,17 +65,17 @@ def _agreement(
     settings = settings_of(result)
     settings.pop("initial", None)
     settings |= {name: result.sizes["source"] for name in ("r_max", "r_min") if name in settings}
-    inside, frames = result["mask"].values, np.isin(sequence["time"].values, result["time"].values)
-    residual = (sequence.values[frames] - fitted(result).values)[:, inside].astype(sequence.dtype)
-    tiles = block_labels(inside, _TILE if inside.ndim > 1 else 1)
-    signs = np.random.default_rng(seed).choice(
-        np.array([-1, 1], np.int8), (len(residual), tiles.max() + 1)
+    inside, first = result["mask"].values, sequence.indexes["time"].get_loc(result["time"].item(0))
+    tiles = block_labels(np.ones_like(inside), _TILE if inside.ndim > 1 else 1).reshape(
+        inside.shape
     )
-    noise = np.zeros_like(sequence.values)
-    noise.reshape(len(noise), -1)[np.ix_(frames, inside.ravel())] = residual * signs[:, tiles]
+    random, noise = np.random.default_rng(seed), np.zeros_like(sequence.values)
+    for frame, model in enumerate(fitted(result).values, first):
+        signs = random.choice(np.array([-1, 1], noise.dtype), tiles.max() + 1)
+        np.multiply(sequence.values[frame] - model, signs[tiles], out=noise[frame], where=inside)
     fits = [
-        separate_quietly(sequence.copy(data=sequence.values + way * noise), **settings)
-        for way in (1, -1)
+        separate_quietly(sequence.copy(data=way(sequence.values, noise)), **settings)
+        for way in (np.add, np.subtract)
     ]
     found = [likeness(result, fit) for fit in fits]
     first, second = (match(-alike) for alike in found)

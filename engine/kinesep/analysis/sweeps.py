@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy import ndimage
 
 from kinesep.analysis.alignment import align
 from kinesep.analysis.fitted import fitted
@@ -18,6 +19,8 @@ from kinesep.separation import separate_quietly
 from kinesep.sequence import as_sequence
 
 MAX_CELLS = 10_000
+_VALUES_AT_ONCE = 2_000_000
+_MODEL = ("images", "curves", "baseline", "decay_factor")
 _KEPT = ("images", "curves", "images_std", "curves_std", "z_maps", "input_function", "kernels")
 
 
@@ -51,15 +54,21 @@ def _fit(sequence: xr.DataArray, fixed: dict[str, Any], cell: dict[str, Any]) ->
 
 def unexplained(sequence: xr.DataArray, result: xr.Dataset) -> float:
     """The norm of the residual over that of the study less its baseline, on the fitted pixels."""
-    squares = np.zeros(2)
-    inside, baseline = result["mask"].values, result.get("baseline", xr.DataArray(0)).values
-    for frames in np.array_split(np.arange(result.sizes["time"]), 1 + sequence.size // 20_000_000):
-        part = result.isel(time=frames)
-        measured = sequence.sel(time=part["time"].values).values
+    inside = result["mask"].values
+    (bounds,) = ndimage.find_objects(inside.view(np.uint8))
+    place = dict(zip(result["mask"].dims, bounds, strict=True))
+    inside, squares = inside[bounds], np.zeros(2)
+    result = result.drop_vars(set(result.variables) - {*_MODEL, "time", "frame_duration"})
+    result, frames = result.isel(place), sequence.indexes["time"].get_indexer(result["time"].values)
+    study = sequence.values[(slice(frames[0], frames[-1] + 1), *bounds)]
+    baseline = result["baseline"].values if "baseline" in result else 0
+    step = 1 + _VALUES_AT_ONCE // inside.size
+    for first in range(0, len(study), step):
+        part = result.isel(time=slice(first, first + step))
         for index, model in enumerate((fitted(part).values, baseline)):
-            squares[index] += part["frame_duration"].values @ (
-                (measured - model)[:, inside] ** 2
-            ).sum(axis=1, dtype=float)
+            residual = np.where(inside, study[first : first + step] - model, 0)
+            by_frame = np.square(residual, dtype=float).reshape(len(residual), -1).sum(axis=1)
+            squares[index] += part["frame_duration"].values @ by_frame
     return float(np.sqrt(squares[0] / squares[1]))
 
 
