@@ -29,6 +29,16 @@ class Island(pn.Column):
         return {}
 
 
+class _Plot(pn.pane.Bokeh):
+    priority = False  # never the automatic choice for other people's plots
+
+    def _get_model(self, *args: Any, **params: Any) -> Any:
+        # Nothing here is selected or muted, yet those glyphs would be prepared with each frame.
+        for renderer in self.object.renderers:
+            renderer.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None)
+        return super()._get_model(*args, **params)
+
+
 def plot_island(plot: Plot) -> Island:
     # With autodispatch, a notebook loses slider events that arrive beside the plot's own.
-    return Island(pn.pane.Bokeh(plot, autodispatch=False, **style.FILL))
+    return Island(_Plot(plot, autodispatch=False, **style.FILL))

@@ -124,7 +124,7 @@ class Stream:
         return [view for view in self._showing() if view.outdated]
 
     def _due(self, now: float, fresh: bool) -> list[View]:
-        outdated = [view for view in self._outdated() if now - view.drawn_at >= view.pause]
+        outdated = self._outdated()
         playback = self._state.playback
         if not playback.moving:
             return outdated

@@ -25,8 +25,10 @@ class View(pn.viewable.Viewer):
     # Controls are drawn after the plots, in a message of their own.
     control: ClassVar[bool] = False
 
+    # False where drawing starts work that nobody has asked for yet.
+    draws_ahead: ClassVar[bool] = True
+
     layout: pn.viewable.Viewable
-    pause = 0.0  # the least time between two drawings, in seconds
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -101,7 +103,7 @@ class Switch(View):
         self._built[name] = self.build(name)
         # A plot's first drawing is its slowest, since the axes then take their size.
         for view in self._built[name].family():
-            if not view.control:
+            if view.draws_ahead:
                 view.refresh(self.drawn_at)
         return True
 

@@ -108,11 +108,12 @@ class _Fit:
         with serial_blas():
             snapshot = step.snapshot()
         variables = self.preparation.restore(snapshot)
-        names = {name: variables.pop(name) for name in ("source_name",) if name in variables}
         iterations, kept = len(self._changes), self.preparation.selection.sequence.attrs
-        return xr.Dataset(
+        result = xr.Dataset(
             variables
             | {
+                "source": xr.Variable("source", snapshot.labels),
+                "iteration": xr.Variable("iteration", np.arange(1, iterations + 1)),
                 "change": xr.Variable("iteration", np.array(self._changes)),
                 "n_sources": xr.Variable("iteration", np.array(self._counts)),
             },
@@ -126,6 +127,5 @@ class _Fit:
                 "converged": bool(step.converged),
                 "notes": [*self.preparation.notes, *snapshot.notes],
             },
-        ).assign_coords(
-            {**names, "source": snapshot.labels, "iteration": np.arange(1, iterations + 1)}
         )
+        return result.set_coords("source_name") if "source_name" in result else result

@@ -46,6 +46,7 @@ def test_the_map_shows_the_engines_sweep_and_a_cell_opens_its_fit(explorer):
     ended(tab)
     eventually(lambda: tab.refresh(0) or tab.map is not None)
     expected = ks.sweep(STUDY, {"r_max": [1, 2, 3], "phi0": [0.01, 1]}, max_iter=15)
+    tab.refresh(0)
     tiles, labels = (layer.data_source.data for layer in tab.map.figure.renderers)
     np.testing.assert_allclose(tiles["color"], expected.unexplained.values.ravel())
     counts = [int(caption.split()[1]) for caption in labels["caption"]]

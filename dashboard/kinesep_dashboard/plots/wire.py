@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.models import ColumnDataSource, Plot
+from bokeh.models import ColumnDataSource
 
 
 def send(source: ColumnDataSource, columns: dict[str, Any]) -> None:
@@ -21,12 +21,6 @@ def send(source: ColumnDataSource, columns: dict[str, Any]) -> None:
 def send_rows(source: ColumnDataSource, keys: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """The keys are given because in a notebook the source's own do not keep their order."""
     send(source, {key: [row[at] for row in rows] for at, key in enumerate(keys)})
-
-
-def drop_selection_glyphs(plot: Plot) -> None:
-    """Nothing here is selected or muted, yet the browser would prepare those glyphs each frame."""
-    for renderer in plot.renderers:
-        renderer.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None)
 
 
 def _same(old: Any, new: Any) -> bool:

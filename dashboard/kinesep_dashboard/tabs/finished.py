@@ -20,6 +20,7 @@ class FinishedView(View):
 
     shows: ClassVar[tuple[str, ...]] = ("study", "phase", "snapshot")
     control = True
+    draws_ahead = False
 
     def __init__(self, state: State, name: str) -> None:
         super().__init__(state)

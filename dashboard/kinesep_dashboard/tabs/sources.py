@@ -18,7 +18,6 @@ from ..plots.rates import Rates
 from ..plots.signed import Spectra, TimeCourses
 from ..plots.sources import Regions, SourceImages, ZMaps
 from ..plots.spectrum import SingularValues
-from ..plots.wire import drop_selection_glyphs
 from ..view import Switch, View
 
 # The plots to show, main ones first, by the variable of a result that calls for them.
@@ -101,8 +100,6 @@ class Board(Switch):
 
     def build(self, name: str) -> View:
         plot = self._plots[name](self.state)
-        if hasattr(plot, "figure"):
-            drop_selection_glyphs(plot.figure)
         area = "kernels" if name == "rates" else name
         plot.layout.styles = {**plot.layout.styles, "grid-area": area}
         return plot

@@ -21,8 +21,6 @@ from ..model.sweep_values import parsed, suggested, sweepable
 from ..view import View
 
 NOTHING = "none"
-# Drawing the map takes as long as fitting a cell.
-REDRAW_SECONDS = 0.4
 INTRODUCTION = (
     "Fits the study once for each combination of these values. All other settings stay as in the "
     "sidebar; a crop to one organ makes it quicker."
@@ -71,7 +69,6 @@ class Sweep(View):
         self._method = self._refusal = ""
         self._drawing = Background(self.invalidate)
         self.map: Any = None
-        self._cells: object = None
         self._button = pmui.Button(
             width=110, disable_elevation=True, on_click=lambda _: self._press(), **style.BUTTON
         )
@@ -100,7 +97,7 @@ class Sweep(View):
 
     def cancel(self) -> None:
         if self.run and self.run.running:
-            self.run.cancelled, self.pause = True, 0
+            self.run.cancelled = True
         self.invalidate()
 
     def open_cell(self, place: Place) -> None:
@@ -121,7 +118,6 @@ class Sweep(View):
             self.across.offer(options, first, optional=False)
             self.upwards.offer(options, second, optional=True)
         running = bool(self.run and self.run.running)
-        self.pause = REDRAW_SECONDS * running
         self._button.label = "Cancel sweep" if running else "Run sweep"
         self.status.object = style.captioned(*self._progress())
         self._draw_map()
@@ -145,12 +141,14 @@ class Sweep(View):
 
     def _draw_map(self) -> None:
         live = self._drawing.request(_live_map, self.run).value if self.run else None
-        if live and self.run and self.run.cells is not self._cells:
-            self._cells = self.run.cells
-            live.show(self._cells)
-        if live is not self.map:
+        # Until the next map is ready the last stays, emptied: replacing it takes a while.
+        if self.map:
+            self.map.show(self.run.cells if self.run and live is self.map else {})
+        if live and self.run and live is not self.map:
             self.map = live
-            self._holder.objects = [self._pane(live.figure)] if live else []
+            live.show(self.run.cells)
+            self._holder.objects = [self._pane(live.figure)]
+        self._holder.visible = self.run is not None
 
     def _pane(self, figure: Any) -> pn.Column:
         figure.update(name="sweep_plot", styles={"cursor": "pointer", **style.SHRINK})

@@ -6,7 +6,6 @@ from typing import Any
 import holoviews as hv
 import numpy as np
 import xarray as xr
-from bokeh.document import Document
 from bokeh.palettes import Blues256
 
 import kinesep as ks
@@ -17,6 +16,10 @@ from .parts import arranged
 _QUALITY = list(Blues256[95:250])
 _WAITING = "rgba(127, 138, 150, 0.15)"
 _SUMMARY = ("unexplained", "n_sources", "converged")
+
+Axes = Mapping[str, Sequence[Any]]
+# Each finished cell's summary, by its indices.
+Cells = Mapping[tuple[int, ...], tuple[float, ...]]
 
 
 def sweep(swept: xr.Dataset) -> hv.Layout:
@@ -31,29 +34,36 @@ def sweep(swept: xr.Dataset) -> hv.Layout:
 
 
 class LiveMap:
-    """The same map as one Bokeh figure, which fills in without being built again."""
+    """The same map as one Bokeh figure. HoloViews takes longer to redraw it than a fit takes."""
 
-    def __init__(self, axes: Mapping[str, Sequence[Any]]) -> None:
-        self._cells = hv.streams.Pipe(data={})
-        self._view = hv.DynamicMap(
-            lambda data: _map(axes, data).opts(responsive=True, toolbar=None), streams=[self._cells]
-        )
-        self._plot = hv.renderer("bokeh").get_plot(self._view, doc=Document())
-        self.figure = self._plot.state
+    def __init__(self, axes: Axes) -> None:
+        self._axes = axes
+        view = _map(axes, {}).opts(responsive=True, toolbar=None)
+        self.figure = hv.render(view, backend="bokeh")
+        self.figure.output_backend = "canvas"
 
-    def show(self, cells: Mapping[tuple[int, ...], tuple[float, ...]]) -> None:
-        """Each finished cell's unexplained share, source count and convergence, by its indices."""
-        self._cells.send(dict(cells))
+    def show(self, cells: Cells) -> None:
+        shares, (low, high), words = _contents(self._axes, cells)
+        tiles, labels = self.figure.renderers
+        tiles.data_source.data["color"] = shares
+        tiles.glyph.fill_color.transform.update(low=low, high=high)
+        labels.data_source.data["caption"] = words
 
 
-def _map(
-    axes: Mapping[str, Sequence[Any]], cells: Mapping[tuple[int, ...], tuple[float, ...]]
-) -> hv.Overlay:
-    """The first option runs across, and the second upwards."""
+def _contents(axes: Axes, cells: Cells) -> tuple[np.ndarray, tuple[float, float], list[str]]:
+    """Each cell's share, the ends of the colour scale, and each cell's caption."""
     places = list(np.ndindex(*map(len, axes.values())))
-    x, y = np.array([(*place, 0)[:2] for place in places]).T
     shares = np.array([cells.get(place, [np.nan])[0] for place in places])
     low, high = (np.nanmin(shares), np.nanmax(shares)) if cells else (0.0, 1.0)
+    words = [_caption(*cells[place]) if place in cells else "" for place in places]
+    # Differences under a hundredth are noise, and must not span the colours.
+    return shares, (float(low), float(max(high, 1.01 * low, 1e-12))), words
+
+
+def _map(axes: Axes, cells: Cells) -> hv.Overlay:
+    """The first option runs across, and the second upwards."""
+    x, y = np.array([(*place, 0)[:2] for place in np.ndindex(*map(len, axes.values()))]).T
+    shares, limits, words = _contents(axes, cells)
     ticks = [
         [(at, f"{value:g}" if isinstance(value, float) else str(value)) for at, value in pairs]
         for pairs in map(enumerate, axes.values())
@@ -62,13 +72,11 @@ def _map(
     tiles.opts(
         color="unexplained",
         cmap=_QUALITY,
-        # Differences under a hundredth are noise, and must not span the colours.
-        clim=(float(low), float(max(high, 1.01 * low, 1e-12))),
+        clim=limits,
         clipping_colors={"NaN": _WAITING},
         line_alpha=0,
         default_tools=[],
     )
-    words = [_caption(*cells[place]) if place in cells else "" for place in places]
     labels = hv.Labels((x, y, words), vdims=["caption"]).opts(
         text_color="black",
         text_font_size="10pt" if x.max() < 6 else "7pt",

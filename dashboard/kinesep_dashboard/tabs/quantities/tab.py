@@ -18,6 +18,7 @@ PAGES = {RENAL: RenalPage, PET: PetPage}
 class Quantities(Switch):
     shows = ("study", "extras")
     control = True
+    draws_ahead = False
 
     def __init__(self, state: State) -> None:
         super().__init__(state, pn.Column(**style.FILL))

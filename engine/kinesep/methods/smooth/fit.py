@@ -104,13 +104,12 @@ class SmoothFit:
         return factors[0] * self.curves.variances(self.curves.design) + factors[1] * mixing
 
     def snapshot(self) -> Snapshot:
-        coarse_images = self.images.mean, self.images.variance
+        mean, spread = self.images.mean, self.images.variance
         is_last = self.converged or self.iteration == self.options["max_iter"]
-        if is_last or self.problem.data.shape[1] <= _LIVE_PIXELS:
-            images, spread = self.sharpener.sharpened(*coarse_images, self.curves.moments())
-        else:
-            images, spread = self.sharpener.enlarged(*coarse_images)
-        images = np.maximum(images, 0)
+        is_sharp = is_last or self.problem.data.shape[1] <= _LIVE_PIXELS
+        if is_sharp:
+            mean, spread = self.sharpener.sharpened(mean, spread, self.curves.moments())
+        images, deviations = np.maximum(mean, 0), np.sqrt(spread)
         design, weights = self.curves.design, self.coarse.weights
         coefficients = np.maximum(self.curves.mean, 0)
         variance = self._variances(coefficients @ design.T, _BAND_FACTORS) / weights**2
@@ -118,16 +117,20 @@ class SmoothFit:
             shares, blood = self.input.vascular_shares(coefficients), self.input.source
             images[blood] += shares.astype(images.dtype) @ images
             coefficients = np.maximum(coefficients - np.outer(shares, coefficients[blood]), 0)
-        curves, unscale = coefficients @ design.T / weights, self.coarse.unscale
+        if not is_sharp:
+            images, deviations = map(self.sharpener.enlarged, (images, deviations))
+        images /= self.coarse.unscale
+        deviations /= self.coarse.unscale
+        curves = coefficients @ design.T / weights
         extras = {
-            "images_std": Extra(("source", "pixel"), np.sqrt(spread) / unscale, like="images"),
+            "images_std": Extra(("source", "pixel"), deviations, like="images"),
             "curves_std": Extra(("source", "time"), np.sqrt(variance), like="curves"),
             **self._deconvolution(coefficients, curves, variance),
         }
         if self.hints.names:
             extras["source_name"] = Extra(("source",), self.hints.source_names(self.images.mean))
         notes = self.count.notes + (self.input.notes if self.input else ())
-        return Snapshot(self.labels, images / unscale, curves, extras, notes)
+        return Snapshot(self.labels, images, curves, extras, notes)
 
     def _deconvolution(
         self, kernels: np.ndarray, curves: np.ndarray, variance: np.ndarray

@@ -22,10 +22,9 @@ class Sharpener:
     def _enlarge(self) -> Resampler:
         return Resampler(self.blocks.grid, self.blocks.inside, 0.5, self.blocks.side)
 
-    def enlarged(self, mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def enlarged(self, rows: np.ndarray) -> np.ndarray:
         """A quick preview."""
-        coarse = np.array([mean, variance], np.float32).take(self.blocks.of_pixel, axis=2)
-        return coarse[0], coarse[1]
+        return rows.astype(np.float32).take(self.blocks.of_pixel, axis=1)
 
     def sharpened(
         self, mean: np.ndarray, variance: np.ndarray, curves: CurveMoments
