@@ -18,7 +18,8 @@ FRAMES_IN_FLIGHT = 2
 SILENCE_SECONDS = 1.0
 SECONDARY_SECONDS = 0.4
 LONG_START_SECONDS = 4
-REST_SECONDS = 1.0
+# Building ahead would hold up a slider, so it waits longest after one has moved.
+REST_SECONDS, REST_AFTER_TUNING_SECONDS = 0.4, 6.0
 
 
 class Stream:
@@ -26,8 +27,8 @@ class Stream:
 
     def __init__(self, state: State, views: Sequence[View]) -> None:
         self._state, self._views = state, views
-        self._sent = self._painted = 0
-        self._sent_at = self._active_at = 0.0
+        self.sent = self._painted = 0
+        self._sent_at = self._busy_until = 0.0
         self._run: Run | None = None
         self._run_since = 0  # the frame that first showed that run
         self._counter = Counter(self._greet, self.acknowledge)
@@ -58,19 +59,20 @@ class Stream:
     def tick(self, now: float) -> None:
         waited = now - self._sent_at
         loading = self._painted == 0 and self._run is None  # nothing worth holding back yet
-        if self._sent > self._painted and waited > SILENCE_SECONDS:
+        if self.sent > self._painted and waited > SILENCE_SECONDS:
             # The tab is closed or hidden, or a message was lost: idle, and keep asking.
             self._set_seen(None)
             self._send([], now)
-        elif (loading or self._sent - self._painted < FRAMES_IN_FLIGHT) and waited >= FRAME_SECONDS:
+        elif (loading or self.sent - self._painted < FRAMES_IN_FLIGHT) and waited >= FRAME_SECONDS:
             self._state.advance()
             playback = self._state.playback
             fresh = playback.phase != "starting" and playback.runner.run is not self._run
+            rest = REST_AFTER_TUNING_SECONDS if fresh and self._run else REST_SECONDS
             if fresh:
-                self._run, self._run_since = playback.runner.run, self._sent + 1
+                self._run, self._run_since = playback.runner.run, self.sent + 1
             if (due := self._due(now, fresh)) or fresh:
                 self._send(due, now)
-                self._active_at = now
+                self._busy_until = max(self._busy_until, now + rest)
             elif self._is_at_rest(now) and any(view.build_ahead() for view in self._showing()):
                 self._send(self._outdated(), now)
 
@@ -79,9 +81,9 @@ class Stream:
             self._clock.start()
 
     def _is_at_rest(self, now: float) -> bool:
-        settled = self._state.painted and self._painted == self._sent
+        settled = self._state.painted and self._painted == self.sent
         is_busy = self._state.playback.moving or self._state.reader.busy
-        return settled and not is_busy and now - self._active_at > REST_SECONDS
+        return settled and not is_busy and now > self._busy_until
 
     def _greet(self) -> None:
         """Frames that went out with the page were never acknowledged, so ask again at once."""
@@ -100,7 +102,7 @@ class Stream:
         self._state.playback.pace()
 
     def _send(self, views: list[View], now: float) -> None:
-        self._sent, self._sent_at = self._sent + 1, now
+        self.sent, self._sent_at = self.sent + 1, now
         self._draw(views, now)
 
     def _draw(self, views: list[View], now: float) -> None:
@@ -115,7 +117,7 @@ class Stream:
                     view.refresh(now)
             for view in self._showing():
                 view.arrange()
-            self._counter.show(self._sent)
+            self._counter.show(self.sent)
 
     def _showing(self) -> list[View]:
         return [view for top in self._views for view in top.family()]

@@ -14,6 +14,7 @@ from kinesep_dashboard.model.history import History
 from kinesep_dashboard.model.playback import Playback
 from kinesep_dashboard.model.runner import Runner
 from kinesep_dashboard.stream import FRAMES_IN_FLIGHT, Stream
+from kinesep_dashboard.tabs.bar import TABS, Tabs
 from kinesep_dashboard.view import View
 
 
@@ -128,6 +129,28 @@ def test_a_slow_browser_gets_no_backlog(endless):
     stream.acknowledge(FRAMES_IN_FLIGHT)
     stream.tick(0.9)
     assert view.draws == 2 + FRAMES_IN_FLIGHT
+
+
+def test_hidden_tabs_are_built_at_rest_but_not_between_slider_moves():
+    explorer = Explorer(small_study())
+    tabs = Tabs(explorer.state)
+    stream, built = Stream(explorer.state, [tabs]), []
+    tabs.build = lambda name: built.append(name) or Counter(explorer.state)
+    tabs.place = lambda: None
+    stream.start()
+
+    def play(start, end):
+        explorer.wait()
+        for now in np.arange(start, end, 0.1):
+            stream.tick(now)
+            stream.acknowledge(stream.sent)
+
+    play(1, 1.3)
+    explorer.state.set_option("r_max", 2)
+    play(2, 7)
+    assert built == ["Sources"]
+    play(7, 10)
+    assert sorted(built) == sorted(TABS)
 
 
 def test_the_fit_stops_when_the_browser_falls_silent_and_goes_on_when_it_returns(endless):
