@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from timing import SEED
+from timing import SEED, best_seconds
 
 PARTS = (
     "methods",
@@ -35,6 +35,8 @@ environment = {name: value for name, value in os.environ.items() if name not in 
 environment["KINESEP_SEED"] = str(arguments.seed)
 print(f"Seed {arguments.seed}")
 for part in arguments.parts or PARTS:
-    print(f"\n## {part}\n", flush=True)
+    # A shared machine's speed drifts, and this shows by how much.
+    loop = best_seconds(sum, range(10**7))
+    print(f"\n## {part} (summing 10 million numbers takes {loop:.2f} s)\n", flush=True)
     script = Path(__file__).with_name(f"{part}.py")
     subprocess.run([sys.executable, script], env=environment, check=True)

@@ -11,7 +11,7 @@ LAYERS = [
     {"errors", "_version"},
     {"options", "sequence", "numerics"},
     {"methods", "parallel"},
-    {"prepare"},
+    {"prepare", "flags"},
     {"separation"},
     {"analysis"},
     {"io", "phantoms"},
@@ -78,7 +78,5 @@ def test_the_dashboard_uses_public_names_only():
 
 
 def test_help_loads_nothing_heavy():
-    script = (
-        "import sys, kinesep.cli as c; c._parser(); print({'numpy', 'xarray'} & set(sys.modules))"
-    )
+    script = "import sys, kinesep.cli as c; c.build_parser(); print({'numpy', 'xarray'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

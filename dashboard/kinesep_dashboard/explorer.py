@@ -19,6 +19,7 @@ from .controls.status import Status
 from .controls.transport import Transport
 from .island import Island
 from .model.files import at_path
+from .model.opening import offer_timing
 from .model.state import State
 from .model.study import as_study
 from .model.workspace import is_workspace, read_work, write_work
@@ -55,6 +56,8 @@ class Explorer(pn.viewable.Viewer):
         self.state = State(study, method, options, check=not (work or _is_served()))
         if work:
             self.state.resume(work)
+        elif study.origin and study.time_units == "frames":
+            offer_timing(self.state, at_path(study.origin[0]))
         self._stream: Stream | None = None
 
     @property

@@ -53,6 +53,7 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     # Where Dask is installed, xarray would spend a second on importing it.
     sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
     from .model.files import at_path
+    from .model.opening import open_files
     from .model.options import iterate
     from .model.study import as_study
     from .model.workspace import is_workspace, read_work
@@ -81,9 +82,7 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     def session() -> Any:
         explorer = Explorer(study)
         if file and study is None:
-            explorer.state.open_files(at_path(file))
-        elif file and explorer.state.study.time_units == "frames":
-            explorer.state.offer_timing(at_path(file))
+            open_files(explorer.state, at_path(file))
         return build_page(explorer)
 
     hosts = {"localhost", LOOPBACK, address, socket.gethostname().lower()}

@@ -16,7 +16,7 @@ from dashboard.servers import eventually, serving
 from kinesep.cli import main
 from kinesep_dashboard import Explorer
 from kinesep_dashboard.export import save_report
-from kinesep_dashboard.model import files, steering
+from kinesep_dashboard.model import files, opening, steering
 from kinesep_dashboard.tabs.bar import Tabs
 from kinesep_dashboard.tabs.export import Export
 
@@ -63,11 +63,11 @@ def test_the_code_reads_an_opened_path_with_the_answers_given(tmp_path, monkeypa
     explorer = Explorer(STUDY[:10])
     state = explorer.state
     Tabs(state)
-    state.open_files(files.at_path("it's two.npz"))
+    opening.open_files(state, files.at_path("it's two.npz"))
     eventually(lambda: state.advance() or state.reader.question is not None)
     state.reader.answer("second")
     eventually(lambda: state.advance() or not state.reader.busy)
-    state.set_timing("10x2, 20x5")
+    opening.set_timing(state, "10x2, 20x5")
     eventually(lambda: state.advance() or state.study.time_units == "s")
     tab = exported(explorer)
     assert not tab.study_row.visible

@@ -21,7 +21,7 @@ from kinesep_dashboard.controls import attachments
 from kinesep_dashboard.controls.access import is_local
 from kinesep_dashboard.controls.option import OptionControl
 from kinesep_dashboard.controls.settings import Settings
-from kinesep_dashboard.model import files, study
+from kinesep_dashboard.model import files, opening, study
 from kinesep_dashboard.model.deliveries import PART_BYTES
 from kinesep_dashboard.plots.mosaic import arrange
 from kinesep_dashboard.tabs.sources import Board
@@ -34,7 +34,7 @@ def settle(state):
 
 
 def open_study(state, load):
-    state.open(load)
+    opening.open_study(state, load)
     settle(state)
 
 
@@ -88,12 +88,20 @@ def test_a_zip_of_two_views_reports_progress_and_asks_which(tmp_path):
     path = save(dynamic_nm(views, [(len(STUDY), 2000, 0, 0)]), tmp_path / "scan" / "two.dcm")
     archive = Path(shutil.make_archive(tmp_path / "scan", "zip", tmp_path / "scan"))
     state = Explorer(STUDY).state
-    state.open_files(files.uploaded({archive.name: archive.read_bytes()}))
+    opening.open_files(state, files.uploaded({archive.name: archive.read_bytes()}))
     settle(state)
     assert state.reader.percent > 0
     state.reader.answer("posterior")
     settle(state)
     xr.testing.assert_equal(state.study.sequence, ks.read(path, view="posterior"))
+
+
+def test_a_first_study_without_timing_can_be_given_one(tmp_path):
+    np.save(tmp_path / "study.npy", STUDY)
+    state = Explorer(tmp_path / "study.npy").state
+    opening.set_timing(state, "4")
+    settle(state)
+    assert state.study.span == (0, 4 * len(STUDY))
 
 
 def test_downloads_come_whole_and_in_turn_and_a_failed_one_is_named():

@@ -10,6 +10,7 @@ import kinesep as ks
 from dashboard.screen import small_study
 from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
+from kinesep_dashboard.model import opening
 from kinesep_dashboard.model.study import as_study
 from kinesep_dashboard.model.sweep_values import parsed, suggested, sweepable
 from kinesep_dashboard.tabs.sweep import NOTHING, Sweep
@@ -81,7 +82,7 @@ def test_a_sweep_stops_early(explorer, reason, monkeypatch):
     run = tab.run
     eventually(lambda: bool(run.cells))
     if reason == "study":
-        state.open(lambda: as_study(STUDY[:20]))
+        opening.open_study(state, lambda: as_study(STUDY[:20]))
         eventually(lambda: state.advance() or state.study is not run.study)
     else:
         (tab.cancel if reason == "cancel" else explorer.close)()

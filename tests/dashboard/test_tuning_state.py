@@ -11,7 +11,7 @@ import kinesep as ks
 from dashboard.screen import npy, small_study
 from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
-from kinesep_dashboard.model import files, regions, steering
+from kinesep_dashboard.model import files, opening, regions, steering
 from kinesep_dashboard.model.shelf import MOST_FITS, Shelf
 from kinesep_dashboard.tabs.composite import Composite
 
@@ -115,7 +115,7 @@ def test_a_workspace_reopens_whole(explorer, tmp_path):
     explorer.save_workspace(path)
 
     uploaded = Explorer(STUDY[::2])
-    uploaded.state.open_files(files.uploaded({path.name: path.read_bytes()}))
+    opening.open_files(uploaded.state, files.uploaded({path.name: path.read_bytes()}))
     settle(uploaded.state)
     for again in (Explorer(path), uploaded):
         assert_same(again.wait(), explorer.result)
@@ -134,21 +134,21 @@ def test_a_scripts_workspace_opens_and_a_damaged_one_is_named(explorer, tmp_path
     again = Explorer(path)
     steering.restart(again.state)
     assert_same(again.wait(), fit)
-    explorer.state.open_files(files.uploaded({path.name: path.read_bytes()[:500]}))
+    opening.open_files(explorer.state, files.uploaded({path.name: path.read_bytes()[:500]}))
     settle(explorer.state)
     assert path.name in explorer.state.reader.problem and explorer.result is not None
 
 
 def test_only_a_refused_timing_asks_for_another(explorer):
     state = explorer.state
-    state.open_files(files.uploaded({"timing.npy": b"not an array"}))
+    opening.open_files(state, files.uploaded({"timing.npy": b"not an array"}))
     settle(state)
-    assert state.reader.problem and not state.awaiting_timing
-    state.open_files(files.uploaded({"study.npy": npy(STUDY)}))
+    assert state.reader.problem and not opening.awaiting_timing(state)
+    opening.open_files(state, files.uploaded({"study.npy": npy(STUDY)}))
     settle(state)
-    state.set_timing("3x2")
+    opening.set_timing(state, "3x2")
     settle(state)
-    assert "3 frames" in state.reader.problem and state.awaiting_timing
+    assert "3 frames" in state.reader.problem and opening.awaiting_timing(state)
 
 
 def test_a_slow_fit_is_announced_on_the_page_and_not_as_a_warning():

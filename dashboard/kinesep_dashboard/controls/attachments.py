@@ -11,7 +11,7 @@ import panel_material_ui as pmui
 import kinesep as ks
 
 from .. import style
-from ..model import files
+from ..model import files, opening
 from ..model.reader import Request
 from ..model.state import State
 from .picker import picker
@@ -48,7 +48,7 @@ class Attachment:
 
 def for_task(state: State) -> Attachment:
     clear = partial(state.param.update, task=None)
-    return Attachment("task", "Events", TASK_HELP, state.open_events, clear)
+    return Attachment("task", "Events", TASK_HELP, partial(opening.open_events, state), clear)
 
 
 def for_option(state: State, option: ks.Option) -> Attachment:

@@ -1,6 +1,7 @@
 """Chooses the study: an example, a path or an upload, and its timing if it has none."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import panel as pn
@@ -9,6 +10,7 @@ import panel_material_ui as pmui
 import kinesep as ks
 
 from .. import style
+from ..model import opening
 from ..model.state import State
 from ..view import View
 from .access import may_open_paths
@@ -29,7 +31,7 @@ class Opener(View):
         self.on_input(self._studies, self._open_example)
         self._summary = style.text(margin=(0, 0, 4, 0), css_classes=["summary"])
         self._timing = pn.Column(css_classes=["timing"], **style.WIDE)
-        files = picker("study", state.open_files)
+        files = picker("study", partial(opening.open_files, state))
         self.layout = pn.Column(self._studies, self._summary, files, self._timing, **style.WIDE)
 
     def draw(self) -> None:
@@ -39,20 +41,20 @@ class Opener(View):
         self._summary.object = style.captioned("", state.study.summary)
         names = list(dict.fromkeys([*ks.phantoms.EXAMPLES, state.study.name]))
         self._studies.param.update(options=names, value=state.study.name)
-        if not state.awaiting_timing:
+        if not opening.awaiting_timing(state):
             self._timing.objects = []
         elif not self._timing.objects:
             schedule = text_field("Timing", self._set_schedule)
-            table = upload_button(state.set_timing, "Table")
+            table = upload_button(partial(opening.set_timing, state), "Table")
             self._timing.objects = [style.row(schedule, table), style.remark(TIMING_HELP)]
 
     def _open_example(self, label: str) -> None:
         if label in ks.phantoms.EXAMPLES:
-            self.state.open_example(label)
+            opening.open_example(self.state, label)
 
     def _set_schedule(self, text: str) -> None:
         # The engine takes any other text for a path, which a remote visitor may not open.
         if self._may_open_paths or (SCHEDULE.fullmatch(text) and not Path(text).exists()):
-            self.state.set_timing(text)
+            opening.set_timing(self.state, text)
         else:
             self.state.reader.problem = f"That is no timing. {TIMING_HELP}"

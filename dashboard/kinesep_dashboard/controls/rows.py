@@ -10,7 +10,7 @@ from .. import style
 
 LONGEST_NAME = 60
 CSS = f"""
-:host {{ font: 13px/1.35 {style.FONT} }}
+.row {{ font: 13px/1.35 {style.FONT} }}
 .row {{ display: flex; flex-wrap: wrap; gap: 2px 6px; align-items: center; padding: 4px 6px;
   border-left: 4px solid transparent; border-bottom: {style.BORDER} }}
 .current {{ background: rgba(127, 138, 150, 0.16) }}

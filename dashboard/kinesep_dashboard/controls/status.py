@@ -59,4 +59,5 @@ class Status(View):
             verdict, iteration = playback.phase.capitalize(), f"{iteration} of {playback.computed}"
         sources = f"{count} source{'' if count == 1 else 's'}"
         continued = " · continued from an earlier fit" * (INITIAL in self.state.options)
-        return f"{verdict} · {iteration} · {sources}{continued}", " ".join(attrs["notes"])
+        cropped = " · cropped" * bool({"box", "mask"} & self.state.options.keys())
+        return f"{verdict} · {iteration} · {sources}{cropped}{continued}", " ".join(attrs["notes"])

@@ -3,8 +3,6 @@
 import copy
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +12,6 @@ import xarray as xr
 import kinesep as ks
 
 from .deliveries import Deliveries
-from .files import Files, read_one
 from .options import (
     INITIAL,
     accepted,
@@ -28,9 +25,9 @@ from .options import (
 from .playback import Playback
 from .reader import Reader, Request
 from .shelf import Fit, Shelf
-from .study import Study, from_example, from_files
+from .study import Study
 from .window import Window
-from .workspace import Work, is_workspace, read_work
+from .workspace import Work
 
 SOURCES_TAB, STUDY_TAB = "Sources", "Study"
 CINE_FRAMES_PER_SECOND = 10
@@ -72,9 +69,9 @@ class State(param.Parameterized):
         self.deliveries = Deliveries(lambda problem: self.reader.param.update(problem=problem))
         self.closed = False
         self._kept: object = None  # the last run that went on the shelf
-        self._untimed: Request | None = None
+        self.untimed: Request | None = None  # reads the study again, if it has no timing
         self._cine_beat = 0
-        self._adopt((study, method, dict(options), snapshots))
+        self.adopt((study, method, dict(options), snapshots))
 
     @property
     def signed(self) -> bool:
@@ -92,14 +89,6 @@ class State(param.Parameterized):
         finished = run.finished and self.playback.result is run.history.newest
         extras = copy.deepcopy(self.extras)
         return Work(self.study, self.current_fit, finished, pinned, self.regions, self.task, extras)
-
-    @property
-    def awaiting_timing(self) -> Request | None:
-        """The files that a timing would go to: refused for theirs, or open without their own."""
-        request = self.reader.request
-        if request and request.subject == "study" and self.reader.refused_timing:
-            return request
-        return self._untimed
 
     def set_option(self, name: str, value: Any) -> None:
         """Change one option and fit again. None returns it to its default."""
@@ -143,105 +132,15 @@ class State(param.Parameterized):
             self._kept, self.cost = run, ""
             self.shelf.keep(run.history.newest, self.options)
 
-    def open(self, load: Callable[..., Study]) -> None:
-        """Read a study in the background. The current one stays unless the new one can be fit."""
-        self.reader.submit(Request("study", partial(self._load, load), self._adopt))
-
-    def open_example(self, label: str) -> None:
-        self.open(partial(from_example, label))
-
-    def open_files(self, files: Files) -> None:
-        if is_workspace(files):
-            self.reader.submit(Request("workspace", partial(read_work, files), self.resume))
-        else:
-            self.reader.submit(self._request_for(files))
-
-    def resume(self, work: Work) -> None:
-        """Take up a saved piece of work."""
-        fit, method = work.current, work.study.method or ks.DEFAULT_METHOD
-        method, options = (fit.method, fit.options) if fit else (method, {})
-        ready = fit if work.finished else None
-        snapshots = iter(()) if ready else iterate_later(work.study.sequence, method, **options)
-        self._adopt((work.study, method, options, snapshots), work.extras)
-        self.shelf.refill(work.pinned)
-        self.param.update(regions=work.regions, region=next(iter(work.regions), ""), task=work.task)
-        if ready:
-            self.restore(ready)
-
-    def offer_timing(self, files: Files) -> None:
-        """Say where the current study came from, so that it can be read again with a timing."""
-        self._untimed = self._request_for(files)
-
-    def open_events(self, files: Files) -> None:
-        load = partial(read_one, files, ks.read_events)
-        self.reader.submit(Request("events", load, self._adopt_events))
-
-    def set_timing(self, timing: str | Files) -> None:
-        """Read the study again with a schedule or a table."""
-        if request := self.awaiting_timing:
-            self.reader.submit(request.given(timing=timing))
-
-    def advance(self) -> None:
-        """Take in what the background threads have produced since the last frame."""
-        now = time.monotonic()
-        self.reader.advance()
-        self.deliveries.advance()
-        self.playback.advance(now)
-        self.keep_fit()
-        beat = int(now * CINE_FRAMES_PER_SECOND)
-        if self.cine and self.tab == STUDY_TAB and beat != self._cine_beat:
-            self._cine_beat, self.frame = beat, (self.frame + 1) % len(self.study.times)
-
-    def close(self) -> None:
-        """Stop computing and let go of the history."""
-        self._untimed, self._kept, self.undoable = None, None, ()
-        self.closed = True
-        self.reader.close()
-        self.deliveries.close()
-        self.shelf.refill()
-        self.playback.start(())
-
-    def _request_for(self, files: Files) -> Request:
-        load = partial(from_files, files, progress=self.reader.report)
-        return Request("study", partial(self._load, load), self._adopt_files)
-
-    def _options_where(self, wanted: Callable[[ks.Option], bool]) -> dict[str, Any]:
-        return where(self.method, self.options, wanted)
-
-    def _settle_on(self, method: str, options: dict[str, Any], cost: str = "") -> None:
-        self.param.update(method=method, options=options, cost=cost)
-        if self.reader.problem:
-            self.reader.dismiss()
-
-    def _method_for(self, study: Study) -> str:
-        if study.method:
-            return self.method if self.signed == ks.METHODS[study.method].signed else study.method
-        # A signed method that came with an example goes with it, and suits no tracer phantom.
-        leaves = self.signed and (self.study.method or study.truth is not None)
-        return ks.DEFAULT_METHOD if leaves else self.method
-
-    def _load(self, load: Callable[..., Study], **answers: Any) -> Opened:
-        study = load(**answers)
-        method = self._method_for(study)
-        options = accepted(method, self._options_where(lambda o: not belongs_to_study(o)))
-        # Settings tuned for the last study, such as a large r_max, must not lock this one out.
-        if options:
-            with suppress(ks.InputError):
-                return study, method, options, iterate(study.sequence, method, **options)
-        try:
-            return study, method, {}, iterate(study.sequence, method)
-        except ks.UnsuitableMethod:
-            # The study opens, and the refusal on the page offers the methods that suit it.
-            return study, method, {}, iterate_later(study.sequence, method)
-
-    def _adopt(self, opened: Opened, extras: Mapping[str, Any] | None = None) -> None:
+    def adopt(self, opened: Opened, extras: Mapping[str, Any] | None = None) -> None:
+        """Go over to another study."""
         study, method, options, snapshots = opened
         # Open on the brightest place during uptake, when most organs are in the picture.
         frame = len(study.times) // 5
         image = np.nan_to_num(study.sequence.values[frame])
         shape = (study.n_slices, *study.plane_shape)
         slice_index, row, column = map(int, np.unravel_index(image.argmax(), shape))
-        self.playback.snapshot = self._untimed = None
+        self.playback.snapshot = self.untimed = None
         self.shelf.refill()
         self.param.update(
             study=study,
@@ -263,21 +162,42 @@ class State(param.Parameterized):
         )
         self.playback.start(snapshots)
 
-    def _adopt_files(self, opened: Opened) -> None:
-        """A misread file gives plausible sources, so the study itself is shown first."""
-        self._adopt(opened)
-        request = self.reader.request
-        if request and (self.study.time_units == "frames" or "timing" in request.answers):
-            # The unit that was chosen for one table says nothing of the next timing.
-            answers = {k: answer for k, answer in request.answers.items() if k != "time_units"}
-            self._untimed = Request(request.subject, request.load, request.adopt, answers)
-        self.param.update(tab=STUDY_TAB, cine=True)
+    def resume(self, work: Work) -> None:
+        """Take up a saved piece of work."""
+        fit, method = work.current, work.study.method or ks.DEFAULT_METHOD
+        method, options = (fit.method, fit.options) if fit else (method, {})
+        ready = fit if work.finished else None
+        snapshots = iter(()) if ready else iterate_later(work.study.sequence, method, **options)
+        self.adopt((work.study, method, options, snapshots), work.extras)
+        self.shelf.refill(work.pinned)
+        self.param.update(regions=work.regions, region=next(iter(work.regions), ""), task=work.task)
+        if ready:
+            self.restore(ready)
 
-    def _adopt_events(self, events: xr.Dataset) -> None:
-        if self.study.time_units != "s":
-            raise ks.InputError("they are in seconds, and the study has no timing yet")
-        times = self.study.times
-        response = ks.task_regressor(times, events["onset"], events["duration"])
-        if not np.ptp(response):
-            raise ks.InputError("none of them falls within the study")
-        self.task = xr.DataArray(response, {"time": times})
+    def advance(self) -> None:
+        """Take in what the background threads have produced since the last frame."""
+        now = time.monotonic()
+        self.reader.advance()
+        self.deliveries.advance()
+        self.playback.advance(now)
+        self.keep_fit()
+        beat = int(now * CINE_FRAMES_PER_SECOND)
+        if self.cine and self.tab == STUDY_TAB and beat != self._cine_beat:
+            self._cine_beat, self.frame = beat, (self.frame + 1) % len(self.study.times)
+
+    def close(self) -> None:
+        """Stop computing and let go of the history."""
+        self.untimed, self._kept, self.undoable = None, None, ()
+        self.closed = True
+        self.reader.close()
+        self.deliveries.close()
+        self.shelf.refill()
+        self.playback.start(())
+
+    def _options_where(self, wanted: Callable[[ks.Option], bool]) -> dict[str, Any]:
+        return where(self.method, self.options, wanted)
+
+    def _settle_on(self, method: str, options: dict[str, Any], cost: str = "") -> None:
+        self.param.update(method=method, options=options, cost=cost)
+        if self.reader.problem:
+            self.reader.dismiss()

@@ -31,8 +31,8 @@ GRID = """
 ALL_CLEAR = "Nothing stands out: no further source is clear of the noise, and no frame fits badly."
 SIGNED = "A signed fit has no noise model, so there is no residual to hold against it."
 STABILITY = (
-    "From 0 to 1, how alike each source comes out when the noise differs. Doubt the lowest first; "
-    "both halves of a source that was split may score high. It takes eight further fits."
+    "From 0 to 1, how alike each source comes out when the noise differs, and lower if a stronger "
+    "source could take it in. Doubt the lowest first. It takes eight further fits."
 )
 
 

@@ -1,0 +1,132 @@
+"""The flags of the `kinesep` command. Those of a fit come from the methods' own declarations."""
+
+import argparse
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from kinesep._version import __version__
+from kinesep.methods.registry import DEFAULT_METHOD, METHODS
+from kinesep.options import Option
+
+DESCRIPTION = "Separate dynamic image sequences into source images and time-activity curves."
+READING = {
+    "series": "which study, where a folder or archive holds several",
+    "view": "the detector, energy window or channel",
+    "variable": "the array, in a MAT, NPZ or netCDF file",
+    "time_axis": "the array's axis of time, from 0",
+    "frame_shape": "rows x columns of a pixels-by-time matrix, like 93x95",
+    "timing": "frame lengths like '30x2, 40x15', or a table",
+    "time_units": "s, min or ms",
+}
+
+
+def _box(text: str) -> list[slice]:
+    try:
+        spans = [span.split(":") for span in text.split(",")]
+        return [slice(int(first or 0), int(stop) if stop else None) for first, stop in spans]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write it like 30:80,20:60, not {text!r}") from None
+
+
+def _range(text: str) -> list[float | None]:
+    return [float(end) if end else None for end in text.split(":")]
+
+
+def _edit(kind: str, pattern: str, example: str, text: str) -> tuple[str, list[Any]]:
+    if not re.fullmatch(pattern, text, re.DOTALL):
+        raise argparse.ArgumentTypeError(f"write it like {example}, not {text!r}")
+    labels, named, name = text.partition(":")
+    return kind, [*map(int, labels.split(",")), *([name] if named else [])]
+
+
+_EDITS = {
+    "stop": (r"[1-9]\d*", "12", "take the fit as it is after this iteration"),
+    "merge": (r"\d+(,\d+)+", "2,3", "merge these sources"),
+    "remove": (r"\d+(,\d+)*", "4,5", "remove these sources"),
+    "name": (r"\d+:.*", "1:blood", "name a source"),
+}
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "int": int,
+    "float": float,
+    "box": _box,
+    "range": _range,
+}
+
+
+def declared_options() -> dict[str, Option]:
+    methods = (METHODS[DEFAULT_METHOD], *METHODS.values())
+    options: dict[str, Option] = {}
+    for method in methods:
+        options |= {o.name: o for o in method.options if o.name not in options}
+    return options
+
+
+def _add_flag(parser: Any, option: Option) -> None:
+    flag = "--" + option.name.replace("_", "-")
+    if option.kind == "flag":
+        parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=option.help)
+        return
+    shown = {
+        "choice": "|".join(option.choices),
+        "mask": "FILE",
+        "curve": "FILE",
+        "masks": "NAME=FILE",
+        "result": "RESULT",
+        "box": "Y0:Y1,X0:X1",
+        "range": "FROM:TO",
+    }
+    parser.add_argument(
+        flag,
+        action="append" if option.kind == "masks" else "store",
+        type=_PARSERS.get(option.kind, str),
+        metavar=shown.get(option.kind, "N"),
+        help=option.help.replace("%", "%%"),
+    )
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="kinesep", description=DESCRIPTION)
+    parser.add_argument("--version", action="version", version=__version__)
+    run = parser.add_subparsers(dest="command", required=True).add_parser(
+        "run",
+        help="separate studies and save the results",
+        usage="%(prog)s FILE... -o OUT [options]",
+    )
+    run.add_argument(
+        "files", metavar="FILE", nargs="+", type=Path, help="a study: a file, a folder or a zip"
+    )
+    run.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        required=True,
+        type=Path,
+        help="a file (.nc, .csv, .nii.gz, .mat, .ica), or a folder",
+    )
+    run.add_argument("--overwrite", action="store_true", help="replace results that exist")
+    run.add_argument("--method", choices=METHODS, help=f"{DEFAULT_METHOD} by default")
+    run.add_argument("--like", metavar="RESULT", help="take the settings of this saved result")
+    run.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    reading = run.add_argument_group("how to read a study, where its files do not say")
+    for name, explanation in READING.items():
+        reading.add_argument("--" + name.replace("_", "-"), metavar="TEXT", help=explanation)
+    reading.add_argument("--column", metavar="TEXT", help="the curve, in a blood table")
+    reading.add_argument("--scan", metavar="TEXT", help="the scan, in a blood table")
+    fit = run.add_argument_group("options of the fit")
+    for option in declared_options().values():
+        _add_flag(fit, option)
+    edits = run.add_argument_group("edits to one study's fit, in the order given")
+    for kind, (pattern, example, explanation) in _EDITS.items():
+        parse = partial(_edit, kind, pattern, example)
+        edits.add_argument(
+            f"--{kind}",
+            dest="edits",
+            action="append",
+            type=parse,
+            metavar=example,
+            help=explanation,
+        )
+    return parser
