@@ -78,5 +78,8 @@ def test_the_dashboard_uses_public_names_only():
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, kinesep.cli as c; c.build_parser(); print({'numpy', 'xarray'} & set(sys.modules))"
+    script = (
+        "import sys, kinesep.cli; kinesep.cli.build_parser()\n"
+        "print({'numpy', 'xarray'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -47,6 +47,7 @@ from .errors import SlowFitWarning as SlowFitWarning
 from .errors import TimingError as TimingError
 from .errors import UnsuitableMethod as UnsuitableMethod
 from .io.curves_csv import save_table as save_table
+from .io.inputs import read_input as read_input
 from .io.netcdf import load as load
 from .io.reading import read as read
 from .io.reading import read_mask as read_mask

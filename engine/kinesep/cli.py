@@ -11,7 +11,6 @@ from typing import Any
 import kinesep as ks
 from kinesep.flags import READING, build_parser, declared_options
 from kinesep.io.names import stem, suffix
-from kinesep.io.request import choose
 from kinesep.options import resolve
 
 
@@ -25,14 +24,9 @@ def _guidance(options: dict[str, Any], arguments: argparse.Namespace) -> dict[st
     if "hints" in options:
         pairs = (hint.rpartition("=") for hint in options["hints"])
         loaded["hints"] = {name or stem(Path(file)): ks.read_mask(file) for name, _, file in pairs}
-    if (given := options.get("input_function")) and suffix(Path(given)) in (".csv", ".tsv", ".txt"):
-        blood = ks.read_blood(given, scan=arguments.scan, time_units=arguments.time_units)
-        columns = map(str, blood.data_vars)
-        loaded["input_function"] = blood[
-            choose(columns, arguments.column, "column", "the table has several curves")
-        ]
-    elif given:
-        loaded["input_function"] = ks.read_mask(given)
+    if "input_function" in options:
+        answers = {name: getattr(arguments, name) for name in ("column", "scan", "time_units")}
+        loaded["input_function"] = ks.read_input(options["input_function"], **answers)
     return loaded
 
 

@@ -65,7 +65,7 @@ def attach(state: State, option: ks.Option, given: files.Files) -> None:
             value = {**state.options.get(option.name, {}), **value}
         state.set_option(option.name, value)
 
-    read = files.read_input if option.kind == "curve" else ks.read_mask
+    read = ks.read_input if option.kind == "curve" else ks.read_mask
     load = partial(files.read_one, given, read)
     if option.kind == "masks":
         load = partial(files.read_hints, given)

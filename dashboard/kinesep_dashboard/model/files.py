@@ -12,8 +12,6 @@ import xarray as xr
 
 import kinesep as ks
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
-
 
 @dataclass(frozen=True, eq=False)
 class Files:
@@ -72,17 +70,6 @@ def read_hints(files: Files, **answers: Any) -> dict[str, xr.DataArray]:
             paths = sorted(path for path in paths[0].iterdir() if path.name[0] != ".")
         array = answers.get("variable") if len(paths) == 1 else None
         return {array or _stem(path): ks.read_mask(path, **answers) for path in paths}
-
-
-def read_input(path: Path, column: str | None = None, **answers: Any) -> xr.DataArray:
-    """One column of a blood table, or a mask over blood."""
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        return ks.read_mask(path, **answers)
-    table = ks.read_blood(path, **answers)
-    columns = list(map(str, table))
-    if column is None and len(columns) > 1:
-        raise ks.ChoiceNeeded(f"{path.name} holds several curves", "column", columns)
-    return table[column or columns[0]]
 
 
 def _is_sidecar(name: str | Path) -> bool:

@@ -12,7 +12,6 @@ import xarray as xr
 import kinesep as ks
 
 from .choices import PET, Choices
-from .files import TABLE_SUFFIXES, read_input
 from .study import Study
 
 UPTAKE_WINDOW = (60.0, 120.0)
@@ -107,9 +106,10 @@ def _renal_basis(found: Renal, result: xr.Dataset) -> str:
 
 
 def read_samples(path: Path, **answers: Any) -> xr.DataArray:
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        raise ks.InputError(f"give a table, ending in one of {', '.join(TABLE_SUFFIXES)}")
-    return read_input(path, **answers)
+    samples = ks.read_input(path, **answers)
+    if "time" not in samples.dims:
+        raise ks.InputError("give a table of times and activities, not an image")
+    return samples
 
 
 def as_choice(samples: xr.DataArray) -> dict[str, Any]:
