@@ -49,6 +49,9 @@ def fitting(screen, is_volume):
     for name in ("r_max", "phi0"):
         moves = [screen.time(screen.option(name).press, key, until=ENDED) for key in keys[::-1]]
         yield f"Move `{name}`", np.median(moves, axis=0)
+    if not is_volume:
+        screen.time(screen.use, "bss+", until=ENDED)
+        yield "Change the method", screen.time(screen.use, "smooth-dc", until=ENDED)
 
 
 def editing(screen, is_volume):

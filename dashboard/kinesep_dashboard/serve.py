@@ -76,6 +76,7 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     from .page import build_page
 
     gc.freeze()
+    gc.set_threshold(5000, 20, 100)  # a full collection stalls every page for a fifth of a second
     gc.enable()
     logging.getLogger("asyncio").addFilter(_is_not_closed_tab)
 

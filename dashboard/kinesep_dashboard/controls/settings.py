@@ -54,21 +54,28 @@ class Settings(View):
         self._sections: dict[str, pn.Column] = {}
         self._open = {"images", "task"}
         self._ahead: set[str] = set()
-        self._main, self._more = pn.Column(**style.WIDE), pn.Column(**style.WIDE)
-        self.layout = pn.Column(self._method, self._main, self._more, **style.WIDE)
+        self._body = pn.Column(**style.WIDE)
+        self.layout = pn.Column(self._method, self._body, **style.WIDE)
 
     def draw(self) -> None:
-        state, snapshot = self.state, self.playback.snapshot
-        if state.method != self._built_for:
+        state, playback, snapshot = self.state, self.playback, self.playback.snapshot
+        added = []
+        if is_new := state.method != self._built_for:
+            unseen = playback.on_screen and playback.seen is not playback.runner.run
+            if self._built_for and unseen and playback.moving and not playback.stale:
+                self.invalidate()  # the new method's first picture goes before its controls
+                return
             self._built_for = self._method.value = state.method
-            self._build(ks.METHODS[state.method])
+            added = self._build(ks.METHODS[state.method])
         if state.study is not self._study and "prepare" in self._sections:
             self._sections["prepare"].objects = []  # its sliders span the last study
             self._ahead -= {"prepare"}
         self._study = state.study
         # Sections fill when first opened or at rest, which keeps the page quick to load.
         if state.painted and not self._sections:
-            self._build_folds()
+            added += self._build_folds()
+        if added:
+            self._body.objects = added if is_new else [*self._body, *added]
         for group, body in self._sections.items():
             if group in self._open | self._ahead and not body.objects:
                 body.objects = self._fill(group)
@@ -84,7 +91,7 @@ class Settings(View):
         self.outdated |= bool(empty)
         return bool(empty)
 
-    def _build(self, method: ks.Method) -> None:
+    def _build(self, method: ks.Method) -> list[Any]:
         self._controls, self._sections, self._ahead = {}, {}, set()
         self._groups: dict[str, list[ks.Option]] = defaultdict(list)
         if method.signed:
@@ -94,9 +101,9 @@ class Settings(View):
                 continue  # the drawer of sources sets it
             guides = option.kind in FILE_KINDS and option.group != "prepare"
             self._groups["guidance" if guides else option.group].append(option)
-        self._main.objects = [style.remark(method.summary), *self._fill(ALWAYS_VISIBLE)]
+        return [style.remark(method.summary), *self._fill(ALWAYS_VISIBLE)]
 
-    def _build_folds(self) -> None:
+    def _build_folds(self) -> list[Any]:
         groups = [group for group in self._groups if group != ALWAYS_VISIBLE]
         order = sorted(groups, key=[*GROUP_TITLES, *groups].index)
         self._sections = {
@@ -119,7 +126,7 @@ class Settings(View):
             self.invalidate()
 
         folds.param.watch(note_open, "active")
-        self._more.objects = [folds, _button("Reset to defaults", self.state.reset_options)]
+        return [folds, _button("Reset to defaults", self.state.reset_options)]
 
     def _fill(self, group: str) -> list[Any]:
         # Spans first: they are what most studies need.

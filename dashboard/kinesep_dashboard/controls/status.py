@@ -16,8 +16,8 @@ class Status(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._line = style.text(min_height=20, margin=(2, 2, 4, 2), css_classes=["status"])
-        self._progress = pmui.LinearProgress(margin=(0, 0, 6, 0), **style.WIDE)
+        self._line = style.text(min_height=20, margin=(2, 2, 0, 2), css_classes=["status"])
+        self._progress = pmui.LinearProgress(height=4, margin=(0, 0, 2, 0), **style.WIDE)
         self.layout = pn.Column(self._line, self._progress, **style.WIDE)
 
     def draw(self) -> None:
@@ -26,10 +26,12 @@ class Status(View):
         saving = " · preparing a download…" * bool(self.state.deliveries.delivering)
         self._line.object = style.captioned(title + saving, detail)
         measured = reader.busy and reader.percent is not None
+        busy = self._waiting or reader.busy
         self._progress.param.update(
-            visible=self._waiting or reader.busy,
-            variant="determinate" if measured else "indeterminate",
-            value=reader.percent if measured else -1,
+            # It keeps its room, or every plot would change its size.
+            styles={"visibility": "inherit" if busy else "hidden"},
+            variant="indeterminate" if busy and not measured else "determinate",
+            value=reader.percent if measured else -1 if busy else 0,
         )
 
     @property
