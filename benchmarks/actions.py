@@ -12,6 +12,7 @@ from inputs import KIDNEY, RENOGRAM, VOLUME, saved
 from interfaces import ENDED, PAGES, screens
 from timing import Table
 
+STUDIES = {"renogram": RENOGRAM, "volume": VOLUME}
 TABS = {
     "Study": None,
     "Composite": None,
@@ -119,10 +120,11 @@ def streaming(screen, is_volume):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", nargs="+", choices=PAGES, default=PAGES)
-    parser.add_argument("--small", action="store_true", help="leave out the volume")
+    parser.add_argument("--studies", nargs="+", choices=STUDIES, default=STUDIES)
     arguments, table = parser.parse_args(), Table("Action")
     with tempfile.TemporaryDirectory() as folder:
-        for label, size in (("renogram", RENOGRAM), ("volume", VOLUME))[: 2 - arguments.small]:
+        for label in arguments.studies:
+            size = STUDIES[label]
             for page, screen in screens(saved(size, Path(folder)), arguments.pages):
                 for part in (looking, fitting, editing, judging, sweeping, streaming):
                     for action, seconds in part(screen, size == VOLUME):

@@ -32,6 +32,13 @@ WATCH = """element => {
         : requestAnimationFrame(look)
     look()
 }"""
+COUNT_CURVES = f"""async seconds => {{
+    const frames = new Set()
+    ;({FIND})("curves").change.connect(() => requestAnimationFrame(time => frames.add(time)))
+    const began = performance.now()
+    await new Promise(resume => setTimeout(resume, 1000 * seconds))
+    return 1000 * frames.size / (performance.now() - began)
+}}"""
 IS_STILL = "span => performance.now() - paints.at(-1) > span"
 SINCE_INPUT = "paints.filter(time => time > acted).map(time => (time - acted) / 1000)"
 
@@ -77,13 +84,12 @@ class TimedScreen(Screen):
         return self.page.wait_for_function("window.delay", polling=100).json_value()
 
     def frame_rate(self, seconds=4):
-        began = self.page.evaluate("performance.now()")
-        self.page.wait_for_timeout(1000 * seconds)
-        count = f"paints.filter(time => time > {began}).length"
-        return self.page.evaluate(f"1000 * {count} / (performance.now() - {began})")
+        """Counts only the frames that bring new curves."""
+        return self.page.evaluate(COUNT_CURVES, seconds)
 
     def time_download(self, label):
         button = self.page.get_by_role("button", name=label, exact=True).element_handle()
+        button.hover()  # waits until no menu lies over it
 
         def download():
             with self.page.expect_download() as started:
@@ -104,7 +110,8 @@ class TimedScreen(Screen):
 
     def wait_for_picture(self):
         has_images = f"window.Bokeh && ({FIND})('images')?.data.image.length"
-        self.page.wait_for_function(f"{has_images} && Bokeh.documents.at(-1).is_idle", polling=50)
+        is_laid_out = f"({FIND})('images_plot').inner_width"
+        self.page.wait_for_function(f"{has_images} && {is_laid_out}", polling=50)
 
 
 @contextmanager

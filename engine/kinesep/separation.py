@@ -1,5 +1,6 @@
 """`separate` and `iterate`: the one boundary between labelled data and the methods' arrays."""
 
+import time
 import warnings
 from collections import deque
 from collections.abc import Iterator
@@ -48,12 +49,17 @@ def separate_quietly(sequence: Any, method: str = DEFAULT_METHOD, **options: Any
         return fit.result(last)
 
 
-def iterate(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> Iterator[xr.Dataset]:
-    """What `separate` returns, after each iteration. Bad input raises here, before the first."""
+def iterate(
+    sequence: Any, method: str = DEFAULT_METHOD, *, every: float = 0, **options: Any
+) -> Iterator[xr.Dataset]:
+    """What `separate` returns, after each iteration. Bad input raises here, before the first.
+
+    On a large study that Dataset costs more than the iteration. With `every`, the fit runs on for
+    so many seconds between two of them; the first and the last are always given.
+    """
     sequence = as_sequence(sequence)
     _warn_if_slow(sequence, method, options)
-    fit = _Fit(sequence, method, options)
-    return map(fit.result, fit.steps())
+    return _Fit(sequence, method, options).results(every)
 
 
 def cost_warning(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> str:
@@ -103,6 +109,13 @@ class _Fit:
             yield step
             if step.converged:
                 return
+
+    def results(self, every: float) -> Iterator[xr.Dataset]:
+        due = time.monotonic()
+        for count, step in enumerate(self.steps(), 1):
+            if step.converged or count == self.options["max_iter"] or time.monotonic() >= due:
+                yield self.result(step)
+                due = time.monotonic() + every
 
     def result(self, step: Step) -> xr.Dataset:
         with serial_blas():

@@ -42,6 +42,13 @@ def test_history_stays_within_its_budget_and_covers_the_whole_fit():
     assert history.after(kept[20]) == kept[21]
 
 
+def test_history_keeps_its_count_when_iterations_are_left_out():
+    history = History()
+    for number in (1, 7, 9):
+        history.append(xr.Dataset(attrs={"n_iter": number}))
+    assert (history.length, history.after(1), history.at(8).n_iter) == (9, 7, 7)
+
+
 def test_a_burst_of_restarts_uses_one_worker_and_ends_on_the_last():
     wait_until_idle()
     runner, entered, release = Runner(), threading.Event(), threading.Event()

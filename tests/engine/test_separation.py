@@ -146,3 +146,10 @@ def test_frame_lengths_come_from_the_middles_in_their_units():
     minutes = ("time", (np.cumsum(durations) - durations / 2) / 60, {"units": "min"})
     sequence = ks.as_sequence(xr.DataArray(np.ones((9, 2)), {"time": minutes}, ("time", "x")))
     np.testing.assert_allclose(sequence.frame_duration, durations)
+
+
+def test_iterating_seldom_gives_the_first_and_the_last():
+    study = ks.phantoms.three_discs()
+    first, last = ks.iterate(study, every=3600)
+    assert first.n_iter == 1
+    xr.testing.assert_identical(last, ks.separate(study))

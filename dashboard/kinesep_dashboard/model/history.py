@@ -27,8 +27,9 @@ class History:
 
     def append(self, snapshot: xr.Dataset) -> None:
         with self._lock:
-            self._kept[self.length + 1] = self.newest = snapshot
-            self.length += 1
+            before = self.newest
+            self.length += 1 if before is None else snapshot.n_iter - before.n_iter
+            self._kept[self.length] = self.newest = snapshot
             self._bytes += snapshot.nbytes
             while self._bytes > self._budget and len(self._kept) > 2:
                 self._bytes -= self._kept.pop(self._least_missed()).nbytes

@@ -11,6 +11,8 @@ import kinesep as ks
 
 FILE_KINDS = ("mask", "masks", "curve")
 INITIAL = "initial"
+# Past this size a picture of every iteration would make the fit several times as long.
+MOST_LIVE_PIXELS, LARGE_STUDY_SECONDS = 400_000, 0.15
 
 
 def declared(method: str) -> dict[str, ks.Option]:
@@ -47,7 +49,8 @@ def cost_of(sequence: xr.DataArray, method: str, options: Mapping[str, Any]) -> 
 def iterate(sequence: xr.DataArray, method: str, **options: Any) -> Iterator[xr.Dataset]:
     # The page shows this warning. `catch_warnings` would not be safe among threads.
     warnings.filterwarnings("ignore", category=ks.SlowFitWarning, module=__name__)
-    return ks.iterate(sequence, method, **options)
+    is_large = sequence.size > MOST_LIVE_PIXELS * len(sequence)
+    return ks.iterate(sequence, method, every=LARGE_STUDY_SECONDS * is_large, **options)
 
 
 def iterate_later(sequence: xr.DataArray, method: str, **options: Any) -> Iterator[xr.Dataset]:
