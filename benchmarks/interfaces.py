@@ -109,8 +109,8 @@ class TimedScreen(Screen):
         return seconds
 
     def wait_for_picture(self):
-        has_images = f"window.Bokeh && ({FIND})('images')?.data.image.length"
-        is_laid_out = f"({FIND})('images_plot').inner_width"
+        has_images = f"window.Bokeh?.documents && ({FIND})('images')?.data.image.length"
+        is_laid_out = f"({FIND})('images_plot').properties.inner_width.is_unset === false"
         self.page.wait_for_function(f"{has_images} && {is_laid_out}", polling=50)
 
 
