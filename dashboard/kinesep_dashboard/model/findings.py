@@ -167,9 +167,7 @@ def pet(result: xr.Dataset, choices: Choices) -> Pet:
 def slopes(line: xr.Dataset, title: str) -> xr.DataArray:
     """Ki or VT, or their relative values where the input has no scale."""
     name = PLOTS[title][1]
-    values = line.get(f"relative_{name}", line[name])
-    # A volume below zero only says that the tracer does not wash out.
-    return values.where(values > 0) if name == "vt" else values
+    return line.get(f"relative_{name}", line[name])
 
 
 def pet_with_maps(

@@ -47,12 +47,14 @@ def _logan_axes(
         starts = ends = times
     # From one frame's middle to the next: half of each, and any gap at the mean of the two.
     gaps = np.r_[max(starts[0], 0), starts[1:] - ends[:-1]]
-    own, earlier = times - starts + gaps / 2, (ends - times)[:-1] + gaps[1:] / 2
-    weights = np.cumsum(np.diag(own) + np.diag(earlier, -1), axis=0)[frames, : frames.stop]
-    integral = np.tensordot(weights, values[: frames.stop], 1)
+    before, after = times - starts + gaps / 2, np.r_[(ends - times)[:-1] + gaps[1:] / 2, 0]
+    column, whole, skipped = (-1, *[1] * (tissue.ndim - 1)), before + after, frames.start or 0
+    total, integral = np.tensordot(whole[:skipped], values[:skipped], 1), []
+    for frame in range(len(times))[frames]:
+        integral.append(total + before[frame] * values[frame])
+        total = total + whole[frame] * values[frame]
     level = np.where(values[frames] > 0, values[frames], np.nan)
-    column = (-1, *[1] * (tissue.ndim - 1))
-    return integral_of(blood)(times[frames]).reshape(column) / level, integral / level
+    return integral_of(blood)(times[frames]).reshape(column) / level, np.array(integral) / level
 
 
 def _becquerels(units: str) -> float | None:
