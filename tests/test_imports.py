@@ -9,17 +9,18 @@ ROOT = Path(__file__).parents[1]
 # A part of the engine may import only from itself and from the layers before it.
 LAYERS = [
     {"errors", "_version"},
-    {"options", "sequence", "numerics"},
+    {"options", "sequence", "numerics", "axes", "units"},
     {"methods", "parallel"},
     {"prepare", "flags"},
     {"separation"},
     {"analysis"},
     {"io", "phantoms"},
-    {"job"},
+    {"job", "summary"},
     {"cohort"},
     {"cli"},
 ]
 SCREEN_LAYERS = [
+    {"material"},
     {"model", "style", "counter"},
     {"view", "island", "views", "notebook"},
     {"plots", "controls", "export", "stream"},

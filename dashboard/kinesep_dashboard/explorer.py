@@ -10,6 +10,7 @@ import xarray as xr
 import kinesep as ks
 
 from . import notebook, style
+from .controls.access import may_open_paths
 from .controls.download import Courier, Downloads
 from .controls.editor import Drawer
 from .controls.opener import Opener
@@ -20,6 +21,7 @@ from .controls.transport import Transport
 from .island import Island
 from .model.files import at_path
 from .model.opening import offer_timing
+from .model.options import by_axis_name
 from .model.state import State
 from .model.study import as_study
 from .model.workspace import is_workspace, read_work, write_work
@@ -51,6 +53,8 @@ class Explorer(pn.viewable.Viewer):
         if work and (method or options):
             raise ks.InputError("a workspace brings its own method and options")
         study = work.study if work else as_study(sequence)
+        if isinstance(sequence, xr.DataArray | xr.Dataset):
+            options = by_axis_name(options, ks.as_sequence(sequence))
         method = method or study.method or ks.DEFAULT_METHOD
         # Checking runs compiled loops, and a served page would stay blank while they compile.
         self.state = State(study, method, options, check=not (work or _is_served()))
@@ -94,6 +98,7 @@ class Explorer(pn.viewable.Viewer):
         if self._stream:
             self._stream.stop()
         state = self.state
+        state.may_see_paths = may_open_paths()
         opener, settings, tabs = Opener(state), Settings(state), Tabs(state)
         transport, downloads, courier = Transport(state), Downloads(state), Courier(state)
         status, prompt, drawer = Status(state), Prompt(state), Drawer(state)

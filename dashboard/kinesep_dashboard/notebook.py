@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 from panel.io.notebook import block_comm, push
-from panel_material_ui.base import MaterialComponent
 
 from . import style
+from .material import MaterialComponent, pmui
 
 HEIGHT = 800
 SIDEBAR_WIDTH = 290

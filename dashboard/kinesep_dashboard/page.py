@@ -1,10 +1,10 @@
 """The explorer as a page of its own."""
 
-import panel_material_ui as pmui
 from panel.util import edit_readonly
 
 from . import style
 from .explorer import Explorer
+from .material import pmui
 
 HEADER_COLOUR = "#12354D"
 

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import re
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 import kinesep as ks
 from kinesep.flags import READING, build_parser, declared_options
-from kinesep.io.names import stem, suffix
+from kinesep.io.names import suffix
 from kinesep.options import resolve
 
 
@@ -22,11 +23,16 @@ def _guidance(options: dict[str, Any], arguments: argparse.Namespace) -> dict[st
     if "initial" in options:
         loaded["initial"] = ks.load(options["initial"])
     if "hints" in options:
-        pairs = (hint.rpartition("=") for hint in options["hints"])
-        loaded["hints"] = {name or stem(Path(file)): ks.read_mask(file) for name, _, file in pairs}
+        hints = loaded["hints"] = {}
+        for name, _, file in (hint.rpartition("=") for hint in options["hints"]):
+            if name in hints:
+                raise ks.InputError(f"two hints are called {name!r}")
+            hints[name or ks.hint_name(file, hints)] = ks.read_mask(file)
     if "input_function" in options:
         answers = {name: getattr(arguments, name) for name in ("column", "scan", "time_units")}
-        loaded["input_function"] = ks.read_input(options["input_function"], **answers)
+        loaded["input_function"] = ks.read_input(
+            options["input_function"], units=arguments.blood_units, **answers
+        )
     return loaded
 
 
@@ -36,7 +42,7 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
         for name in declared_options()
         if (value := getattr(arguments, name)) is not None
     }
-    settings = ks.settings_of(ks.load(arguments.like)) if arguments.like else {}
+    settings = ks.settings_of(ks.load(arguments.like), arguments.check) if arguments.like else {}
     method = arguments.method or settings.get("method", ks.DEFAULT_METHOD)
     declared = ks.METHODS[method].options
     if settings.get("method") != method:
@@ -45,13 +51,33 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return settings | given | _guidance(given, arguments) | {"method": method}
 
 
+def _other_inputs(arguments: argparse.Namespace) -> list[Path]:
+    hints = [hint.rpartition("=")[2] for hint in arguments.hints or ()]
+    named = (arguments.like, arguments.initial, arguments.mask, arguments.input_function, *hints)
+    return [Path(file).expanduser() for file in named if file]
+
+
+def _is_folder(output: str) -> bool:
+    path = Path(output).expanduser()
+    if suffix(path) in ks.RESULT_FORMATS:
+        return False
+    # "phi-0.5" and "run.v2" are folders' names, where "x.png" is a file's.
+    has_ending = re.fullmatch(r"\.(?!v\d+$)[a-z][a-z0-9]*", suffix(path))
+    if has_ending and not (path.is_dir() or output.endswith(("/", "\\"))):
+        raise ks.InputError(
+            f"the output must end in one of {', '.join(ks.RESULT_FORMATS)}, not {suffix(path)}; "
+            "for a folder, end it with /"
+        )
+    return True
+
+
 def _run(arguments: argparse.Namespace) -> int:
-    from kinesep.job import Job, run_study
+    from kinesep.job import Job, check_inputs_spared, run_study
 
     reading = {name: value for name in READING if (value := getattr(arguments, name)) is not None}
     settings, files, output = _settings(arguments), arguments.files, arguments.output
     edits = arguments.edits or []
-    if suffix(output) not in ks.RESULT_FORMATS:
+    if _is_folder(output):
         if edits:
             raise ks.InputError(f"--{edits[0][0]} is for one study, with a file as output")
         table = ks.run_cohort(
@@ -60,6 +86,7 @@ def _run(arguments: argparse.Namespace) -> int:
             reading=reading,
             overwrite=arguments.overwrite,
             executor=arguments.scheduler,
+            spare=_other_inputs(arguments),
             **settings,
         )
         print(table.drop(columns="message").to_string(index=False, na_rep=""))
@@ -67,15 +94,12 @@ def _run(arguments: argparse.Namespace) -> int:
     elif len(files) > 1:
         raise ks.InputError(f"several studies need a folder as output, not {output}")
     else:
-        rows = [
-            row := run_study(
-                Job(files[0], output, reading, settings, arguments.overwrite, edits=edits)
-            )
-        ]
+        study, target = Path(files[0]).expanduser(), Path(output).expanduser()
+        check_inputs_spared([target], [study], reading, _other_inputs(arguments))
+        row = run_study(Job(study, target, reading, settings, arguments.overwrite, edits=edits))
+        rows = [row | {"study": files[0]}]
         if row["status"] != "failed":
-            state = "converged" if row["converged"] else "not converged"
-            outcome = f"{row['sources']} sources, {state} after {row['iterations']} iterations"
-            print(f"{files[0]}: {outcome} -> {output}")
+            print(f"{files[0]}: {row['sources']} sources, {row['outcome']} -> {output}")
     for row in rows:
         if row["message"]:
             print(f"kinesep: {row['study']}: {_as_flags(row['message'])}", file=sys.stderr)
@@ -106,6 +130,8 @@ def command() -> int:
         sys.modules["dask"] = None  # type: ignore[assignment]
     if len(arguments.files) == 1:
         gc.disable()  # the imports make many objects, and none of them is garbage
+    # Being terminated then cleans up as an interruption does, unpacked archives included.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = main()
     gc.freeze()
     return status

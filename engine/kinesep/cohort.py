@@ -2,7 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,38 +12,64 @@ import joblib
 import pandas as pd
 from tqdm import tqdm
 
+from kinesep import summary
 from kinesep.errors import InputError
-from kinesep.io.atomic import check_free
-from kinesep.io.curves_csv import save_table
-from kinesep.io.names import stem
-from kinesep.job import Job, run_study
+from kinesep.io.names import stem, suffix
+from kinesep.io.originals import timing_files, with_companions
+from kinesep.io.reading import is_result
+from kinesep.job import Job, check_inputs_spared, run_study
 from kinesep.methods.registry import DEFAULT_METHOD, method_named
 from kinesep.options import resolve
 from kinesep.parallel import completed
 
 SUMMARY = "summary.csv"
-_COLUMNS = ["study", "status", "sources", "iterations", "converged", "seconds", "result", "message"]
 
 
-def _key(study: Path, request: str) -> str:
-    """Changes with the settings, and when a file of the study does."""
-    files = sorted(study.rglob("*")) if study.is_dir() else study.parent.glob(f"{stem(study)}.json")
-    stamps = [(f.stat().st_size, f.stat().st_mtime_ns) for f in (study, *files) if f.is_file()]
+def _key(study: Path, request: str, timing: list[Path]) -> str:
+    """Changes with the settings, and when any file that the study is read from does."""
+    files = sorted(study.rglob("*")) if study.is_dir() else with_companions(study)
+    # The run's own output may lie in the study's folder.
+    own = [f for f in files if f.is_file() and suffix(f) not in (".csv", ".lock", ".part")]
+    inputs = [*(file for file in own if not is_result(file)), *timing]
+    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in inputs]
     return hashlib.sha256(repr((request, stamps)).encode()).hexdigest()[:16]
 
 
-def _names(studies: list[Path]) -> list[str]:
-    """Each study's name, with as many of the folders above it as it takes to tell it apart."""
-    parts = [(*study.parent.parts[1:], stem(study)) for study in studies]
-    depths = [1] * len(parts)
-    for _ in range(max(map(len, parts))):
-        names = ["_".join(own[-depth:]) for own, depth in zip(parts, depths, strict=True)]
-        repeated = pd.Series(names).str.lower().duplicated(keep=False).tolist()
-        depths = [depth + again for depth, again in zip(depths, repeated, strict=True)]
-    return [
-        study.name if again else name
-        for study, name, again in zip(studies, names, repeated, strict=True)
-    ]
+def _candidates(typed: str, place: int) -> Iterator[str]:
+    """Ever longer names for a study's result, from the path as it was typed and its place."""
+    path = Path(typed)
+    folders = [part for part in path.parent.parts if part not in (path.anchor, "..", "~")]
+    name = stem(path).strip(".") or "study"
+    for depth in range(len(folders) + 1):
+        yield "_".join([*folders[len(folders) - depth :], name])
+    yield path.name.strip(".") or name
+    yield from (f"{name}{f'_{place}' * repeats}" for repeats in count(1))
+
+
+def _result_names(studies: Mapping[Path, str], earlier: list[dict[Any, Any]]) -> list[str]:
+    """A study keeps the name that it has in the summary, and takes none that another has."""
+    known = {
+        path: row["result"]
+        for row in earlier
+        if row["result"] == Path(row["result"]).name and suffix(Path(row["result"])) == ".nc"
+        if (path := Path(row["study"]).expanduser().resolve()).exists()
+    }
+    names = {path: known[path] for path in studies if path in known}
+    taken = {name.lower() for name in known.values()}
+    waiting = {
+        path: _candidates(typed, place)
+        for place, (path, typed) in enumerate(studies.items(), 1)
+        if path not in known
+    }
+    while waiting:
+        tried = {path: f"{next(candidates)}.nc" for path, candidates in waiting.items()}
+        uses = Counter(name.lower() for name in tried.values())
+        for path, name in tried.items():
+            if name.lower() not in taken and uses[name.lower()] == 1:
+                names[path] = name
+                taken.add(name.lower())
+                del waiting[path]
+    return [names[path] for path in studies]
 
 
 def run_cohort(
@@ -52,33 +80,39 @@ def run_cohort(
     reading: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     executor: Any = None,
+    spare: Iterable[Path] = (),
     **options: Any,
 ) -> pd.DataFrame:
-    """Fit each study into `folder`, and return the summary that is also saved there.
+    """Fit each study into `folder`, and return their rows of the summary that is saved there.
 
     A study that fails is named in the summary, and the rest go on. Running again keeps the results
-    that are finished. `reading` is passed to `read`; `executor` is as for `sweep`.
+    that are finished. `reading` is passed to `read`; `executor` is as for `sweep`. `spare` lists
+    further inputs, such as masks, that no result may replace.
     """
     resolve(method_named(method).options, options, method)
-    paths = list(dict.fromkeys(Path(study).expanduser().absolute() for study in studies))
-    if not paths:
+    typed = {Path(study).expanduser().resolve(): os.fspath(study) for study in studies}
+    if not typed:
         raise InputError("there are no studies to run")
     output, settings = Path(folder).expanduser().absolute(), {"method": method, **options}
-    request = joblib.hash((settings, reading or {}))
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output.name} is a file, so it cannot hold the results")
+    request, timing = (
+        joblib.hash((settings, reading or {})),
+        timing_files((reading or {}).get("timing")),
+    )
+    # Workers have working folders of their own.
+    reading = {**(reading or {}), **({"timing": timing[0].absolute()} if timing else {})}
+    paths = [Path(study).expanduser().absolute() for study in typed.values()]
+    names = _result_names(typed, summary.earlier_rows(output / SUMMARY, overwrite))
     jobs = [
-        Job(path, output / f"{name}.nc", reading or {}, settings, overwrite, _key(path, request))
-        for path, name in zip(paths, _names(paths), strict=True)
+        Job(path, output / name, reading, settings, overwrite, _key(path, request, timing))
+        for path, name in zip(paths, names, strict=True)
     ]
-    if {job.target for job in jobs} & set(paths):
-        raise InputError("a result would take the place of a study; choose another folder")
-    summary = output / SUMMARY
-    if summary.is_file() and ",".join(_COLUMNS).encode() not in summary.read_bytes()[:200]:
-        check_free(summary, overwrite)
+    check_inputs_spared([output / SUMMARY, *(job.target for job in jobs)], paths, reading, spare)
     progress = tqdm(
         completed(run_study, jobs, executor), total=len(jobs), unit="study", leave=False
     )
-    rows = dict(iter(progress))
-    table = pd.DataFrame([rows[index] for index in range(len(jobs))], columns=_COLUMNS)
-    table = table.astype({"sources": "Int64", "iterations": "Int64"})
-    save_table(table, summary, overwrite=True)
-    return table
+    found = dict(iter(progress))
+    rows = [found[index] | {"study": study} for index, study in enumerate(typed.values())]
+    summary.add_rows(output / SUMMARY, rows, overwrite)
+    return summary.as_table(rows)

@@ -4,7 +4,6 @@ import argparse
 import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from kinesep._version import __version__
@@ -20,6 +19,7 @@ READING = {
     "frame_shape": "rows x columns of a pixels-by-time matrix, like 93x95",
     "timing": "frame lengths like '30x2, 40x15', or a table",
     "time_units": "s, min or ms",
+    "units": "the unit of the study's values, like Bq/ml",
 }
 
 
@@ -95,26 +95,25 @@ def build_parser() -> argparse.ArgumentParser:
         help="separate studies and save the results",
         usage="%(prog)s FILE... -o OUT [options]",
     )
-    run.add_argument(
-        "files", metavar="FILE", nargs="+", type=Path, help="a study: a file, a folder or a zip"
-    )
+    run.add_argument("files", metavar="FILE", nargs="+", help="a study: a file, a folder or a zip")
     run.add_argument(
         "-o",
         "--output",
         metavar="OUT",
         required=True,
-        type=Path,
         help="a file (.nc, .csv, .nii.gz, .mat, .ica), or a folder",
     )
     run.add_argument("--overwrite", action="store_true", help="replace results that exist")
     run.add_argument("--method", choices=METHODS, help=f"{DEFAULT_METHOD} by default")
     run.add_argument("--like", metavar="RESULT", help="take the settings of this saved result")
+    run.add_argument("--check", metavar="TEXT", help="in exported commands: which result --like is")
     run.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     reading = run.add_argument_group("how to read a study, where its files do not say")
     for name, explanation in READING.items():
         reading.add_argument("--" + name.replace("_", "-"), metavar="TEXT", help=explanation)
     reading.add_argument("--column", metavar="TEXT", help="the curve, in a blood table")
     reading.add_argument("--scan", metavar="TEXT", help="the scan, in a blood table")
+    reading.add_argument("--blood-units", metavar="TEXT", help="the unit of a blood table's values")
     fit = run.add_argument_group("options of the fit")
     for option in declared_options().values():
         _add_flag(fit, option)

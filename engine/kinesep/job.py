@@ -2,18 +2,20 @@
 
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
-from kinesep.analysis.editing import Edit, separate_and_edit
+from kinesep.analysis.editing import Edit, outcome, separate_and_edit
 from kinesep.errors import ConvergenceWarning, InputError
 from kinesep.io.atomic import check_free
+from kinesep.io.names import suffix
 from kinesep.io.netcdf import load
-from kinesep.io.reading import read
+from kinesep.io.originals import check_spared, identities, timing_files, with_companions
+from kinesep.io.reading import is_result, read
 from kinesep.io.saving import save
 
 
@@ -30,8 +32,26 @@ class Job:
     edits: Sequence[Edit] = ()
 
 
+def check_inputs_spared(
+    targets: Iterable[Path],
+    studies: Sequence[Path],
+    reading: Mapping[str, Any],
+    others: Iterable[Path] = (),
+) -> None:
+    """Refuse, before any work, a target that is one of the inputs under any name."""
+    given = [*studies, *others, *timing_files(reading.get("timing"))]
+    originals = identities(file for path in given for file in with_companions(path))
+    folders = identities(filter(Path.is_dir, studies))
+    for target in filter(Path.exists, targets):
+        is_inside = not identities(target.resolve().parents).isdisjoint(folders)
+        # Whatever a study's folder holds is the study's, but for results saved there.
+        if is_inside and suffix(target) not in (".csv", ".ica") and not is_result(target):
+            originals |= identities([target])
+        check_spared(target, originals)
+
+
 def run_study(job: Job) -> dict[str, Any]:
-    """One row of the summary. Whatever goes wrong with a study goes into its row."""
+    """What became of the study. Whatever goes wrong goes into the `message`."""
     began = time.perf_counter()
     try:
         result = _finished(job)
@@ -41,24 +61,30 @@ def run_study(job: Job) -> dict[str, Any]:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 sequence = read(job.study, **job.reading)
                 result = separate_and_edit(sequence, job.edits, **job.settings)
-            save(
-                result.assign_attrs({"job": job.key} if job.key else {}),
-                job.target,
-                overwrite=job.overwrite,
-            )
+            _save(result, job)
     except Exception as error:
         cause = str(error) if isinstance(error, InputError) else f"unexpected {error!r}"
-        return {"study": str(job.study), "status": "failed", "message": cause}
+        return {"status": "failed", "result": job.target.name, "message": cause}
     return {
-        "study": str(job.study),
         "status": status,
         "sources": result.sizes["source"],
         "iterations": int(result.n_iter),
         "converged": result.converged,
+        "outcome": outcome(result),
         "seconds": round(time.perf_counter() - began, 2),
         "result": job.target.name,
         "message": " ".join(result.notes),
     }
+
+
+def _save(result: xr.Dataset, job: Job) -> None:
+    keyed = result.assign_attrs({"job": job.key} if job.key else {})
+    try:
+        save(keyed, job.target, overwrite=job.overwrite)
+    except InputError:
+        # Another run into the same folder may have saved the very same fit meanwhile.
+        if _finished(job) is None:
+            raise
 
 
 def _finished(job: Job) -> xr.Dataset | None:
@@ -66,7 +92,7 @@ def _finished(job: Job) -> xr.Dataset | None:
         return None
     if (result := load(job.target)).attrs.get("job") != job.key:
         raise InputError(
-            f"{job.target} already exists, from another file or other settings; "
+            f"{job.target.name} already exists, from other or changed files or other settings; "
             "choose another folder, or set overwrite"
         )
     return result

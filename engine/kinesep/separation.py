@@ -17,7 +17,7 @@ from kinesep.numerics.threads import serial_blas
 from kinesep.options import resolve
 from kinesep.prepare.signed import SignedPreparation
 from kinesep.prepare.tracer import TracerPreparation
-from kinesep.sequence import as_sequence, study_attrs
+from kinesep.sequence import as_sequence, originals_of, study_attrs
 
 _SLOW_SECONDS = 15
 
@@ -93,9 +93,11 @@ class _Fit:
     def __init__(self, sequence: Any, method: str, options: dict[str, Any]) -> None:
         self.method = method_named(method)
         self.options = resolve(self.method.options, options, method)
+        sequence = as_sequence(sequence)
+        self._originals = originals_of(sequence, *options.values())
         with serial_blas():
             prepare = SignedPreparation if self.method.signed else TracerPreparation
-            self.preparation = prepare(as_sequence(sequence), self.options)
+            self.preparation = prepare(sequence, self.options)
             self._steps = self.method.start(self.preparation.problem, self.options)
         self._changes: list[float] = []
         self._counts: list[int] = []
@@ -141,4 +143,5 @@ class _Fit:
                 "notes": [*self.preparation.notes, *snapshot.notes],
             },
         )
+        result.encoding = dict(self._originals)
         return result.set_coords("source_name") if "source_name" in result else result

@@ -12,12 +12,15 @@ from kinesep.errors import InputError, TimingError
 
 MAX_VALUES = 1_000_000_000
 MAX_FRAMES = 20_000
+# The key, in `encoding`, of the files that something was read from. It is never saved.
+ORIGINALS = "kinesep_originals"
 
 _STUDY_ATTRS: dict[str, Callable[[Any], Any]] = {
     "units": str,
     "view": str,
     "affine": lambda matrix: np.asarray(matrix, float).reshape(16).tolist(),
     "decay_corrected": lambda flag: int(flag in (True, "true", "True")),
+    "half_life": float,
 }
 _SPACE = {1: ("x",), 2: ("y", "x"), 3: ("z", "y", "x")}
 _SECONDS = {
@@ -45,7 +48,16 @@ def study_attrs(attrs: Mapping[Any, Any]) -> dict[str, Any]:
 
     Any other could hold anything, names included.
     """
-    return {name: plain(attrs[name]) for name, plain in _STUDY_ATTRS.items() if name in attrs}
+    return {
+        name: plain(attrs[name])
+        for name, plain in _STUDY_ATTRS.items()
+        if attrs.get(name) is not None
+    }
+
+
+def decay_attrs(attrs: Mapping[Any, Any]) -> dict[str, Any]:
+    """Whether values are corrected for decay, and the half-life, as far as either is known."""
+    return {name: attrs[name] for name in ("decay_corrected", "half_life") if name in attrs}
 
 
 def build_sequence(
@@ -83,7 +95,7 @@ def as_sequence(study: Any) -> xr.DataArray:
 
     Takes a DataArray with a `time` dimension, an array with time first, or a Dataset with a
     `sequence` variable, such as a phantom. Without timing, `time` counts frames and says so in
-    its `units`. The caller's data is never changed.
+    its `units`. Labels that could name a patient are left out. The caller's data is never changed.
     """
     if isinstance(study, xr.Dataset) and "sequence" in study:
         study = study["sequence"]
@@ -98,7 +110,31 @@ def as_sequence(study: Any) -> xr.DataArray:
         )
     _check_layout(study)
     sequence = _floating(study.transpose("time", ...))
-    return sequence.assign_coords(_timing(sequence))
+    coords = _timing(sequence) | _harmless_coords(sequence)
+    plain = xr.DataArray(sequence.data, coords, sequence.dims, attrs=study_attrs(study.attrs))
+    plain.name, plain.encoding = None, originals_of(study)
+    return plain
+
+
+def originals_of(*things: object) -> dict[Hashable, Any]:
+    """An `encoding` with the files that any of these was read from."""
+    known = (getattr(thing, "encoding", {}).get(ORIGINALS, ()) for thing in things)
+    return {ORIGINALS: files} if (files := frozenset().union(*known)) else {}
+
+
+def _harmless_coords(sequence: xr.DataArray) -> dict[Hashable, Any]:
+    """Runs as numbers, positions along the axes, and the names in a list of regions."""
+    coords: dict[Hashable, Any] = {
+        dim: sequence[dim].values
+        for dim in sequence.dims[1:]
+        if dim in sequence.coords and (sequence[dim].dtype.kind in "iuf" or sequence.ndim == 2)
+    }
+    if "run" in sequence.coords and "run" not in sequence.dims:
+        runs = np.broadcast_to(sequence["run"].values, len(sequence))
+        if runs.dtype.kind not in "iuf":
+            runs = np.cumsum(np.r_[True, runs[1:] != runs[:-1]])
+        coords["run"] = "time", runs.copy()
+    return coords
 
 
 def _check_layout(study: xr.DataArray | xr.Variable) -> None:

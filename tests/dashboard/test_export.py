@@ -21,7 +21,7 @@ from kinesep_dashboard.tabs.bar import Tabs
 from kinesep_dashboard.tabs.export import Export
 
 STUDY = small_study()
-MARKUP = '</script><img src="x.png"> $$a$$'
+MARKUP = '</script><img src="x.png"> $$a$$ {left}'
 
 
 def exported(explorer):
@@ -91,6 +91,17 @@ def test_the_code_repeats_names_merges_and_removals(paused, tmp_path, monkeypatc
     assert (tab.result.n_iter == 5) == paused
     assert_reproduces(tab)
     assert ks.as_python(ks.load("again.nc"), "a") == ks.as_python(tab.result, "a")
+
+
+def test_a_report_says_that_the_fit_converged_before_an_edit_and_replaces_nothing(tmp_path):
+    merged = ks.merge_sources(ks.separate(STUDY), [1, 2])
+    save_report(merged, path := tmp_path / "report.html")
+    assert f"sources, converged after {merged.n_iter} iterations, then edited" in path.read_text()
+    with pytest.raises(ks.InputError, match="already exists"):
+        save_report(merged, path)
+    unsettled = ks.separate(STUDY, max_iter=3, tol=0)
+    save_report(ks.merge_sources(unsettled, [1, 2]), path, overwrite=True)
+    assert "not converged after 3 iterations, then edited" in path.read_text()
 
 
 def test_the_report_draws_offline_and_keeps_names_as_text(visit, tmp_path):

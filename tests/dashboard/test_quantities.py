@@ -12,7 +12,7 @@ import kinesep as ks
 from dashboard.screen import delivered, small_study
 from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
-from kinesep_dashboard.model import files
+from kinesep_dashboard.model import files, steering
 from kinesep_dashboard.tabs.quantities.tab import Quantities
 
 RENOGRAM = ks.phantoms.renogram("unequal", size=64)
@@ -104,6 +104,38 @@ def test_an_unsuitable_fit_says_why(method, words):
     assert not page.body.visible
 
 
+def test_the_page_asks_for_units_and_keeps_a_row_for_each_source():
+    phantom = ks.phantoms.pet()
+    explorer = Explorer((1000 * phantom.sequence).drop_attrs(deep=False))
+    explorer.wait()
+    for label in (2, 3):
+        steering.rename(explorer.state, label, "brain")
+        explorer.wait()
+    explorer.state.extras = {"quantities": {"kind": "PET"}}
+    page = page_of(explorer)
+    samples = phantom.blood.rename(sample_time="time")[[300, 600, 1200]]
+    text = samples.to_series().rename_axis("time (s)").to_csv()
+    page.open_blood(files.uploaded({"blood.csv": text.encode()}))
+    assert set(csv_of(page).units) == {"relative"}
+    assert "state the units of the image and of the blood" in page.basis.object
+    page.statements["image_units"].value = "Bq/ml"
+    page.statements["blood_units"].value = "kBq/ml"
+    result = ks.separate(phantom)
+    ki = ks.patlak(result.curves, ks.scale_input(result, samples)).ki
+    assert csv_of(page).value[: len(ki)].max() == pytest.approx(ki.max(), rel=0.3)
+    assert cells(page, r"brain \(2\)") != cells(page, r"brain \(3\)")
+
+
+def test_one_cropped_kidney_of_a_transposed_study_with_a_late_injection():
+    study = ks.phantoms.renogram(size=64).sequence.shift(time=6, fill_value=0)
+    page = page_of(Explorer(study.transpose("x", "y", "time"), box=[(12, 31), (14, 42)]))
+    assert list(page.found.boxes) == ["left"] and "Time zero is at 60 s" in page.basis.object
+    assert ["none" in cell for cell in cells(page, "Time to peak")] == [False, False, True, True]
+    assert all("none" in cell for cell in cells(page, "integral"))
+    page.swap()
+    assert list(settled(page).found.boxes) == ["right"]
+
+
 def test_pet_is_relative_until_blood_is_loaded():
     phantom = ks.phantoms.pet()
     explorer = Explorer(phantom)
@@ -118,6 +150,8 @@ def test_pet_is_relative_until_blood_is_loaded():
     text = samples.to_series().rename("<i>plasma (kBq/ml)").rename_axis("time (s)").to_csv()
     page.open_blood(files.uploaded({"blood.csv": text.encode()}))
     settled(page).t_star.model.location = 1500
+    assert "Logan VT is relative" in settled(page).basis.object
+    page.statements["blood_kind"].value = "whole blood"
     blood, table = ks.scale_input(result, samples), csv_of(page)
     ki, logan = ks.patlak(result.curves, blood, 1500).ki, ks.logan(result.curves, blood, 1500)
     np.testing.assert_allclose(table.value, [*ki, *logan.vt.where(logan.vt > 0)], rtol=1e-6)

@@ -137,7 +137,7 @@ def test_logan_on_real_curves_agrees_with_a_plain_computation(data_dir):
         x = np.interp(tac.Times, fine, plasma) / tac.FC
         y = cumulative_trapezoid(tac.FC, tac.Times, initial=0) / tac.FC
         expected = np.polyfit(x[tac.Times >= 1800], y[tac.Times >= 1800], 1)[0]
-        tissue, blood = (ks.read_blood(file, scan=scan) for file in files)
+        tissue, blood = (ks.read_blood(file, scan=scan, units="kBq/ml") for file in files)
         assert ks.logan(tissue.FC, blood.Cpl_metabcorr, 1800).vt == pytest.approx(
             expected, rel=0.01
         )

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 from ..model import files, opening
 from ..model.reader import Request
 from ..model.state import State
@@ -52,7 +52,7 @@ def for_task(state: State) -> Attachment:
 
 
 def for_option(state: State, option: ks.Option) -> Attachment:
-    naming = " Each mask is named after its file." * (option.kind == "masks")
+    naming = " Each mask is named after the organs in its file's name." * (option.kind == "masks")
     on_files, clear = partial(attach, state, option), partial(state.set_option, option.name, None)
     return Attachment(option.name, option.label, option.help + naming, on_files, clear)
 
@@ -68,7 +68,7 @@ def attach(state: State, option: ks.Option, given: files.Files) -> None:
     read = ks.read_input if option.kind == "curve" else ks.read_mask
     load = partial(files.read_one, given, read)
     if option.kind == "masks":
-        load = partial(files.read_hints, given)
+        load = partial(files.read_hints, given, list(state.options.get(option.name, ())))
     state.reader.submit(Request(option.label.lower(), load, adopt))
 
 

@@ -6,12 +6,12 @@ from itertools import count
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 from bokeh.models import ColumnDataSource, CustomJS, Spacer
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 from ..model.deliveries import Writer, file_name
 from ..model.state import State
 from ..model.workspace import write_work

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import panel_material_ui as pmui
-
 from .. import style
 from ..island import Island
+from ..material import pmui
 from ..model import steering
 from ..model.state import State
 from ..view import Switch, View

@@ -5,15 +5,14 @@ from functools import partial
 from pathlib import Path
 
 import panel as pn
-import panel_material_ui as pmui
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 from ..model import opening
 from ..model.state import State
 from ..view import View
-from .access import may_open_paths
 from .picker import picker, text_field, upload_button
 
 SCHEDULE = re.compile(r"\d[\w\s.,;+×*]{0,200}")
@@ -26,7 +25,6 @@ class Opener(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._may_open_paths = may_open_paths()
         self._studies = pmui.Select(label="Study", **style.FIELD)
         self.on_input(self._studies, self._open_example)
         self._summary = style.text(margin=(0, 0, 4, 0), css_classes=["summary"])
@@ -39,8 +37,10 @@ class Opener(View):
         if state.reader.busy:
             return
         self._summary.object = style.captioned("", state.study.summary)
-        names = list(dict.fromkeys([*ks.phantoms.EXAMPLES, state.study.name]))
-        self._studies.param.update(options=names, value=state.study.name)
+        name = state.study.name if self.state.may_see_paths else state.study.title
+        self._studies.param.update(
+            options=list(dict.fromkeys([*ks.phantoms.EXAMPLES, name])), value=name
+        )
         if not opening.awaiting_timing(state):
             self._timing.objects = []
         elif not self._timing.objects:
@@ -54,7 +54,7 @@ class Opener(View):
 
     def _set_schedule(self, text: str) -> None:
         # The engine takes any other text for a path, which a remote visitor may not open.
-        if self._may_open_paths or (SCHEDULE.fullmatch(text) and not Path(text).exists()):
+        if self.state.may_see_paths or (SCHEDULE.fullmatch(text) and not Path(text).exists()):
             opening.set_timing(self.state, text)
         else:
             self.state.reader.problem = f"That is no timing. {TIMING_HELP}"

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 
 STEPS_PER_DECADE = 2
 LINEAR_STEPS = 100

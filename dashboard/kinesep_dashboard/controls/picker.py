@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 import param
 
 from .. import style
+from ..material import pmui
 from ..model import files
 from .access import may_open_paths
 

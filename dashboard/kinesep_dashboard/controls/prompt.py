@@ -6,11 +6,12 @@ from html import escape
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
+from ..model.files import without_names
 from ..model.state import SOURCES_TAB, State
 from ..view import View
 
@@ -32,7 +33,8 @@ class Prompt(View):
         if reader.question:
             banners.append(self._ask(reader.question))
         if reader.problem:
-            banners.append(_banner("problem", escape(reader.problem), {"Close": reader.dismiss}))
+            problem = escape(self._discreet(reader.problem))
+            banners.append(_banner("problem", problem, {"Close": reader.dismiss}))
         if self.state.cost and not error:
             banners.append(_banner("cost", style.captioned("A slow fit", self.state.cost), {}))
         if error:
@@ -45,13 +47,24 @@ class Prompt(View):
 
     def _ask(self, needed: ks.ChoiceNeeded) -> pn.Column:
         reader, subject = self.state.reader, needed.argument.replace("_", " ")
-        html = style.captioned(f"Choose the {subject}", needed.reason)
-        answers = {choice: partial(reader.answer, choice) for choice in needed.choices}
+        html = style.captioned(f"Choose the {subject}", self._discreet(needed.reason))
+        answers: dict[str, Callable[[], object]] = {}
+        for number, choice in enumerate(needed.choices, 1):
+            shown = self._discreet(choice)
+            answers[shown if shown == choice else f"{number}: {shown}"] = partial(
+                reader.answer, choice
+            )
         if len(answers) <= MOST_BUTTONS:
             return _banner("question", html, {**answers, "Cancel": reader.dismiss})
         menu = pmui.Select(label=subject.capitalize(), options=["", *answers], **style.FIELD)
-        menu.param.watch(lambda event: reader.answer(event.new), "value")
+        menu.param.watch(lambda event: event.new and answers[event.new](), "value")
         return _banner("question", html, {"Cancel": reader.dismiss}, menu)
+
+    def _discreet(self, text: str) -> str:
+        request = self.state.reader.request
+        if self.state.may_see_paths or not (request and request.path):
+            return text
+        return without_names(text, request.path)
 
     def _switch(self, method: str) -> None:
         self.state.set_method(method)

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 from ..model.options import FILE_KINDS, INITIAL
 from ..model.state import State
 from ..view import View

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 from ..model.study import Study
 
 AXES = ("Slices", "Rows", "Columns")

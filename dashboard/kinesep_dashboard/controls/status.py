@@ -1,9 +1,9 @@
 """Says what the fit is doing, and how far a file has been read."""
 
 import panel as pn
-import panel_material_ui as pmui
 
 from .. import style
+from ..material import pmui
 from ..model.options import INITIAL
 from ..model.state import State
 from ..view import View

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import panel_material_ui as pmui
-
 from .. import style
+from ..material import pmui
 from ..model.state import State
 from ..style import BUTTON
 from ..view import View

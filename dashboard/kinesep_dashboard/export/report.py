@@ -2,7 +2,6 @@
 
 import os
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -38,10 +37,9 @@ def report(
     """
     scripts, plots = _sources(result)
     attrs = result.attrs
-    ending = "converged" if attrs["converged"] else "not converged"
     summary = (
-        f"{ks.METHODS[attrs['method']].title}: {result.sizes['source']} sources, {ending} after "
-        f"{attrs['n_iter']} iterations. Kinesep {attrs['version']}."
+        f"{ks.METHODS[attrs['method']].title}: {result.sizes['source']} sources, "
+        f"{ks.outcome(result)}. Kinesep {attrs['version']}."
     )
     quantities = ""
     if table is not None or basis:
@@ -70,25 +68,21 @@ def save_report(
     result: xr.Dataset,
     path: str | os.PathLike[str],
     table: pd.DataFrame | None = None,
+    *,
+    overwrite: bool = False,
     **words: str,
 ) -> None:
     """Write `report` to a file; `words` are its `title` and `basis`."""
-    Path(path).expanduser().write_text(report(result, table, **words), encoding="utf-8")
+    ks.save_text(report(result, table, **words), path, overwrite=overwrite)
 
 
 def _sources(result: xr.Dataset) -> tuple[str, str]:
     """The scripts for the page's head, and the plots for its body."""
     # HoloViews takes a second to import, so it waits until a report is wanted.
-    import holoviews as hv
-    from bokeh.embed import components
-    from bokeh.embed.bundle import bundle_for_objs_and_resources
-    from bokeh.resources import INLINE
-
     from ..views import sources
+    from ..views.offline import embedded
 
-    plots = hv.render(sources(result), backend="bokeh")
-    script, element = components(plots)
-    return bundle_for_objs_and_resources([plots], INLINE).scripts(), f"{element}{script}"
+    return embedded(sources(result))
 
 
 def _described(value: Any) -> str:

@@ -21,8 +21,7 @@ Writer = Callable[[Path], object]
 
 
 def file_name(study: Study, ending: str) -> str:
-    stem = re.sub(r"\W+", "-", study.name).strip("-")[:100]
-    return f"{stem or 'kinesep'}{ending}"
+    return re.sub(r"\W+", "-", study.title).strip("-") + ending
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Files that a visitor points at or uploads, and what is read from them."""
 
 import os
+import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -63,18 +65,30 @@ def read_one(files: Files, read: Callable[..., Any], **answers: Any) -> Any:
         return read(first, **answers)
 
 
-def read_hints(files: Files, **answers: Any) -> dict[str, xr.DataArray]:
-    """Masks, each named after its file or after the array chosen in it."""
+def read_hints(files: Files, taken: Iterable[str] = (), **answers: Any) -> dict[str, xr.DataArray]:
+    """Masks, each named after the array chosen in its file, or the organs in that file's name."""
     with files.on_disk() as paths:
         if paths[0].is_dir():
             paths = sorted(path for path in paths[0].iterdir() if path.name[0] != ".")
         array = answers.get("variable") if len(paths) == 1 else None
-        return {array or _stem(path): ks.read_mask(path, **answers) for path in paths}
+        hints: dict[str, xr.DataArray] = {}
+        for path in paths:
+            hints[array or ks.hint_name(path, [*taken, *hints])] = ks.read_mask(path, **answers)
+        return hints
 
 
 def _is_sidecar(name: str | Path) -> bool:
     return Path(name).suffix.lower() == ".json"
 
 
-def _stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
+def without_names(text: str, path: Path) -> str:
+    """A message about the files at `path`, for someone who may not learn what they are called."""
+    inside = path.rglob("*") if path.is_dir() else ()
+    names = {*path.absolute().parts[1:], *(file.name for file in inside)}
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            names |= {part for member in archive.namelist() for part in Path(member).parts}
+    names |= {f"{Path(name.removesuffix('.gz')).stem}.json" for name in names}
+    for name in sorted((name for name in names if name in text), key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", text)
+    return text

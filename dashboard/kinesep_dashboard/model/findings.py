@@ -56,7 +56,7 @@ def renal(result: xr.Dataset, study: Study, choices: Choices) -> Renal:
     boxes, unfound = choices.get("boxes"), ""
     if boxes is None:
         try:
-            boxes = ks.find_kidneys(result)
+            boxes = ks.find_kidneys(result, study.sequence)
         except ks.InputError as refusal:
             boxes, unfound = _boxes_to_drag(study), str(refusal)
     own = choices if choices.get("fit") == fingerprint(result) else {}
@@ -72,14 +72,12 @@ def renal(result: xr.Dataset, study: Study, choices: Choices) -> Renal:
     try:
         if unfound:
             raise ks.InputError(unfound)
-        for side, (rows, columns) in boxes.items():
-            if not result["mask"].values[slice(*rows), slice(*columns)].any():
-                raise ks.InputError(f"the {side} kidney's box lies outside what was fitted")
         found.curves = ks.renal_curves(study.sequence, result, boxes, found.roles)
+        found.time_zero = choices.get("time_zero", found.curves.attrs["time_zero"])
         found.table = ks.renal_table(
             found.curves, time_zero=found.time_zero, uptake_window=found.window
         )
-        found.basis = _renal_basis(found, result)
+        found.basis = _renal_basis(found)
     except ks.InputError as refusal:
         found.basis = f"No table: {refusal}."
     return found
@@ -93,15 +91,14 @@ def _boxes_to_drag(study: Study) -> dict[str, list[list[int]]]:
     }
 
 
-def _renal_basis(found: Renal, result: xr.Dataset) -> str:
+def _renal_basis(found: Renal) -> str:
     roles = "; ".join(
         f"{role} {', '.join(map(str, labels)) or 'none'}" for role, labels in found.roles.items()
     )
-    cropped = " The fit is cropped: both kidneys must lie inside the crop."
     return (
         f"Sides and roles are {'confirmed' if found.confirmed else 'not confirmed yet'} ({roles}). "
         f"Time zero is at {found.time_zero:g} s, with uptake from {found.window[0]:g} to "
-        f"{found.window[1]:g} s after it.{cropped * bool(result.attrs['options'].get('box'))}"
+        f"{found.window[1]:g} s after it."
     )
 
 
@@ -132,36 +129,42 @@ def pet(result: xr.Dataset, choices: Choices) -> Pet:
             {"time": given["time"]},
             "time",
             given["name"],
-            {"units": given["units"]},
+            {"units": given["units"] or choices.get("blood_units", "")},
         )
         try:
-            blood = ks.scale_input(result, samples)
+            blood = ks.scale_input(result, samples, choices.get("blood_kind"))
         except ks.InputError as refusal:
             unusable = str(refusal)  # the page stays, so that other samples can be given
     lines = {
-        title: fit(result["curves"], blood, choices.get("t_star"))
+        title: fit(_with_units(result["curves"], choices), blood, choices.get("t_star"))
         for title, (fit, _) in PLOTS.items()
     }
-    rows, unscaled = [], ""
+    rows, unscaled = [], {}
     for title, line in lines.items():
         values = slopes(line, title)
-        relative = values.attrs["units"] == "relative"
-        unscaled = line[PLOTS[title][1]].attrs["reason"] if relative else unscaled
+        if values.attrs["units"] == "relative":
+            unscaled[title] = unusable or line[PLOTS[title][1]].attrs["reason"]
         reason = values.attrs.get("reason", NO_LINE[title])
         for name, value in zip(ks.source_names(result), values.values, strict=True):
             note = "" if np.isfinite(value) else reason
             rows.append((name, title, np.nan if note else value, values.attrs["units"], note))
     t_star = float(line.attrs["t_star"])
-    if unscaled:
-        scale = f"Relative values only: {unusable or unscaled}."
+    if len(unscaled) == len(lines):
+        scale = f"Relative values only: {unscaled[title]}."
     else:
-        scale = f"The input is scaled to {choices['blood']['name']}."
+        scale = f"The input is scaled to {choices['blood']['name']}, as {blood.attrs['scaled_to']}"
+        scale += ", with no correction for plasma or metabolites."
+        scale += "".join(f" {plot} is relative: {reason}." for plot, reason in unscaled.items())
     basis = (
         f"{scale} Lines are fitted from t* = {t_star:.0f} s, at each source's brightest pixel. "
         "Ki suits a tracer that is trapped, and VT one that washes out."
     )
     table = pd.DataFrame(rows, columns=["source", "quantity", "value", "units", "note"])
     return Pet(blood, samples, t_star, lines, table, basis)
+
+
+def _with_units(tissue: xr.DataArray, choices: Choices) -> xr.DataArray:
+    return tissue.assign_attrs(units=choices["image_units"]) if "image_units" in choices else tissue
 
 
 def slopes(line: xr.Dataset, title: str) -> xr.DataArray:
@@ -177,7 +180,7 @@ def pet_with_maps(
     found = pet(result, choices)
     # Like the curves, the maps are of the corrected tracer alone.
     part = result.isel(place).drop_vars(["baseline", "decay_factor"], errors="ignore")
-    tissue = ks.fitted(part)
+    tissue = _with_units(ks.fitted(part), choices)
     return found, {
         title: slopes(fit(tissue, found.blood, found.t_star), title).where(part["mask"])
         for title, (fit, _) in PLOTS.items()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -37,7 +38,9 @@ def open_example(state: State, label: str) -> None:
 
 def open_files(state: State, files: Files) -> None:
     if is_workspace(files):
-        state.reader.submit(Request("workspace", partial(read_work, files), state.resume))
+        state.reader.submit(
+            Request("workspace", partial(read_work, files), state.resume, path=files.path)
+        )
     else:
         state.reader.submit(_request_for(state, files))
 
@@ -60,7 +63,9 @@ def set_timing(state: State, timing: str | Files) -> None:
 
 def _request_for(state: State, files: Files) -> Request:
     load = partial(from_files, files, progress=state.reader.report)
-    return Request("study", partial(_load, state, load), partial(_adopt_files, state))
+    return Request(
+        "study", partial(_load, state, load), partial(_adopt_files, state), path=files.path
+    )
 
 
 def _method_for(state: State, study: Study) -> str:
@@ -94,7 +99,7 @@ def _adopt_files(state: State, opened: Opened) -> None:
     if request and (state.study.time_units == "frames" or "timing" in request.answers):
         # The unit that was chosen for one table says nothing of the next timing.
         answers = {k: answer for k, answer in request.answers.items() if k != "time_units"}
-        state.untimed = Request(request.subject, request.load, request.adopt, answers)
+        state.untimed = replace(request, answers=answers)
     state.param.update(tab=STUDY_TAB, cine=True)
 
 

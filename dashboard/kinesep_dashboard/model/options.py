@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 import kinesep as ks
@@ -37,6 +38,24 @@ def accepted(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
             with suppress(ks.InputError):
                 kept[name] = option.checked(options[name])
     return kept
+
+
+def by_axis_name(options: Mapping[str, Any], sequence: xr.DataArray) -> dict[str, Any]:
+    """Boxes and masks given in the order of this study's axes, made to suit it upright."""
+    space = sequence.dims[1:]
+    if ks.upright(sequence).dims == sequence.dims:
+        return dict(options)
+
+    def labelled(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {name: labelled(part) for name, part in value.items()}
+        is_image = isinstance(value, np.ndarray) and value.shape == sequence.shape[1:]
+        return xr.DataArray(value, dims=space) if is_image else value
+
+    named = labelled(options)
+    if isinstance(box := named.get("box"), list | tuple) and len(box) == len(space):
+        named["box"] = [box[space.index(dim)] for dim in ks.upright(sequence).dims[1:]]
+    return named
 
 
 def cost_of(sequence: xr.DataArray, method: str, options: Mapping[str, Any]) -> str:

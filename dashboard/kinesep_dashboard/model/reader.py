@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import param
@@ -20,6 +21,7 @@ class Request:
     load: Callable[..., Any]
     adopt: Callable[[Any], object]
     answers: Mapping[str, Any] = field(default_factory=dict)
+    path: Path | None = None  # where the files are the server's own
 
     def given(self, **answers: Any) -> "Request":
         return replace(self, answers={**self.answers, **answers})

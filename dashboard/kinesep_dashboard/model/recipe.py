@@ -20,9 +20,11 @@ class Recipe:
     needs_result: bool
 
 
-def recipe(study: Study, result: xr.Dataset) -> Recipe:
-    """A study with no known path is read from a download of it."""
-    path, answers = study.origin or (file_name(study, "-study.nc"), {})
+def recipe(study: Study, result: xr.Dataset, may_see_paths: bool) -> Recipe:
+    """A study with no path that this visitor may see is read from a download of it."""
+    origin = study.origin if may_see_paths else None
+    path, answers = origin or (file_name(study, "-study.nc"), {})
     python = ks.as_python(result, path, SAVED_RESULT, **answers)
     command = ks.as_command(result, path, SAVED_RESULT, **answers)
-    return Recipe(python, command, study.origin is None, f"ks.load({SAVED_RESULT!r})" in python)
+    arrays = ks.settings_of(result).keys() - {"method", *result.attrs["options"]}
+    return Recipe(python, command, origin is None, bool(arrays))

@@ -68,6 +68,7 @@ class State(param.Parameterized):
         self.playback, self.reader, self.shelf = Playback(), Reader(), Shelf()
         self.deliveries = Deliveries(lambda problem: self.reader.param.update(problem=problem))
         self.closed = False
+        self.may_see_paths = True  # false for a visitor from another machine
         self._kept: object = None  # the last run that went on the shelf
         self.untimed: Request | None = None  # reads the study again, if it has no timing
         self._cine_beat = 0

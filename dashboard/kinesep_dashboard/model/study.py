@@ -2,6 +2,7 @@
 
 import functools
 import os
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,19 @@ NAMING_ANSWERS = ("series", "view", "variable")
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    name: str
+    name: str  # from its file, so it is only for the screen of someone who can see that file
     sequence: xr.DataArray
     truth: xr.Dataset | None = None
     origin: tuple[str, dict[str, Any]] | None = None  # the path and arguments that read it again
+
+    @functools.cached_property
+    def title(self) -> str:
+        """What exports and remote visitors call it: an example's name, or a checksum."""
+        if self.truth is not None and self.name in ks.phantoms.EXAMPLES:
+            return self.name
+        values = self.sequence.values
+        sample = values[..., :: 1 + values.size // 2**20].tobytes()
+        return f"Study {zlib.crc32(sample + self.times.tobytes() + self.units.encode()):08x}"
 
     @property
     def method(self) -> str | None:
@@ -112,4 +122,5 @@ def as_study(source: Any) -> Study:
 
 def _named(name: str, source: Any) -> Study:
     has_truth = isinstance(source, xr.Dataset) and "curves" in source
-    return Study(name, ks.as_sequence(source), source if has_truth else None)
+    truth = ks.upright(source) if has_truth and "images" in source else source
+    return Study(name, ks.upright(ks.as_sequence(source)), truth if has_truth else None)

@@ -35,7 +35,7 @@ def write_work(work: Work, path: Path, overwrite: bool = False) -> None:
     for fit in work.pinned:
         runs[f"{fit.name} ({fit.number})" if fit.name in runs else fit.name] = fit
     state = {
-        "study": work.study.name,
+        "study": work.study.title,
         "finished": work.finished,
         "chosen": work.current and work.current.chosen,
         "chosen_in_runs": {name: fit.chosen for name, fit in runs.items()},
@@ -52,7 +52,11 @@ def read_work(files: Files) -> Work:
     """Also reads a workspace that a script saved, which has none of the dashboard's `state`."""
     saved: ks.Workspace = read_one(files, ks.load_workspace)
     state = saved.state if isinstance(saved.state, dict) else {}
-    study = _study(str(state.get("study", files.name)), saved.sequence)
+    study = _study(str(state.get("study", files.name)), ks.upright(saved.sequence))
+    regions = {
+        name: ks.upright(xr.DataArray(mask, dims=saved.sequence.dims[1:])).values
+        for name, mask in saved.regions.items()
+    }
     chosen = state.get("chosen_in_runs", {})
     return Work(
         study,
@@ -62,7 +66,7 @@ def read_work(files: Files) -> Work:
             replace(_fit(run, chosen.get(name)), name=name, pinned=True)
             for name, run in saved.runs.items()
         ],
-        saved.regions,
+        regions,
         xr.DataArray(state["task"], {"time": study.times}) if state.get("task") else None,
         dict(state.get("extras", {})),
     )
@@ -80,4 +84,4 @@ def _fit(result: xr.Dataset, chosen: list[str] | None) -> Fit:
         options = declared(result.attrs["method"])
         plain = result.attrs["options"]
         chosen = [name for name, option in options.items() if plain.get(name, ()) != option.default]
-    return Fit(result, tuple(chosen))
+    return Fit(ks.upright(result), tuple(chosen))

@@ -1,13 +1,13 @@
 """The measured, fitted and residual frame under the time cursor."""
 
 import numpy as np
-import panel_material_ui as pmui
 from bokeh.models import LinearColorMapper
 from bokeh.palettes import Greys256, RdBu11, interp_palette
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 from ..model.state import State
 from ..view import View
 from .mosaic import Mosaic

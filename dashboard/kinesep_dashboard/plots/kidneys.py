@@ -64,6 +64,8 @@ class KidneyPicture:
             self._source,
             {"image": [picture], "outlines": [outlines], "dw": [columns], "dh": [rows]},
         )
+        for side, box in self.boxes.items():
+            box.model.visible = self._captions[side].visible = side in found.boxes
         for side, ((top, bottom), (left, right)) in found.boxes.items():
             self.boxes[side].place(-top, -bottom, left, right)
             self._captions[side].update(x=left, y=-top)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 import xarray as xr
 from bokeh.models import ColumnDataSource, Range1d
 
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 from ..model.state import State
 from ..view import View
 from .chart import Chart, LineTitles, SourceLines, TimeChart

@@ -1,8 +1,7 @@
 """Chooses the slice of a volume."""
 
-import panel_material_ui as pmui
-
 from .. import style
+from ..material import pmui
 from ..model.state import State
 from ..view import View
 

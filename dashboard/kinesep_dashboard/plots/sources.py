@@ -3,11 +3,11 @@
 from typing import Any, ClassVar
 
 import numpy as np
-import panel_material_ui as pmui
 from bokeh.models import LinearColorMapper
 from bokeh.palettes import Greys256, interp_palette
 
 from .. import style
+from ..material import pmui
 from ..model.state import State
 from ..view import View
 from .mosaic import Mosaic
@@ -101,7 +101,9 @@ class ZMaps(Tiles):
         state, snapshot = self.state, self.snapshot_with("z_maps")
         planes, means = self.lay_out().astype("f4"), []
         if snapshot is not None:
-            mean = state.study.planes(snapshot["baseline"], state.slice_index)[0]
+            mean = state.study.planes(
+                snapshot.get("mean_image", snapshot["baseline"]), state.slice_index
+            )[0]
             means = [mean] * len(planes)
             # Never white, so that the colours stand out.
             self._greys.high = 1.6 * float(mean.max()) if mean.max() > 0 else 1

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-import panel_material_ui as pmui
-
 from .. import style
 from ..island import Island
+from ..material import pmui
 from ..model.state import SOURCES_TAB, STUDY_TAB, State
 from ..view import Switch, View
 from .compare import Compare

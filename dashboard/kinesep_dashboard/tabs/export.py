@@ -66,7 +66,7 @@ class Export(FinishedView):
 
     def draw_result(self, result: xr.Dataset) -> str:
         study, choices = self.state.study, choices_of(self.state)
-        code = recipe(study, result)
+        code = recipe(study, result, self.state.may_see_paths)
         self.python.object, self.command.object = (
             f'<pre style="{CODE}">{escape(lines)}</pre>' for lines in (code.python, code.command)
         )
@@ -88,4 +88,4 @@ def _section(*content: Any) -> pn.Column:
 
 def _report(study: Study, result: xr.Dataset, choices: dict[str, Any], path: Path) -> None:
     table, basis = for_report(result, study, choices)
-    save_report(result, path, table, title=study.name, basis=basis)
+    save_report(result, path, table, title=study.title, basis=basis)

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import panel_material_ui as pmui
 import xarray as xr
 from bokeh.models import ColumnDataSource, LinearColorMapper, Range1d
 from bokeh.palettes import Greys256
@@ -13,6 +12,7 @@ import kinesep as ks
 
 from .. import style
 from ..controls.rows import Rows
+from ..material import pmui
 from ..model import regions
 from ..model.background import Background
 from ..model.state import State

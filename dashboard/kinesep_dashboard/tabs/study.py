@@ -2,11 +2,11 @@
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 from bokeh.models import ColumnDataSource, LinearColorMapper, Range1d
 from bokeh.palettes import Greys256
 
 from .. import style
+from ..material import pmui
 from ..model.state import SOURCES_TAB, State
 from ..plots.chart import TimeChart
 from ..plots.mosaic import Mosaic

@@ -6,13 +6,13 @@ from importlib import import_module
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 from bokeh import events
 
 import kinesep as ks
 
 from .. import style
 from ..island import plot_island
+from ..material import pmui
 from ..model.background import Background
 from ..model.options import INITIAL
 from ..model.state import SOURCES_TAB, State

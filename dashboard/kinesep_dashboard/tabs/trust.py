@@ -4,7 +4,6 @@ from html import escape
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 import xarray as xr
 from bokeh.models import ColumnDataSource
 from bokeh.palettes import Inferno256
@@ -12,6 +11,7 @@ from bokeh.palettes import Inferno256
 import kinesep as ks
 
 from .. import style
+from ..material import pmui
 from ..model.background import Background
 from ..model.measures import Measures, measure
 from ..model.state import State

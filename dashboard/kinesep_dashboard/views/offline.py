@@ -1,14 +1,17 @@
 """Showing a view without the internet. HoloViews on its own links to styles on Panel's website."""
 
+import json
 import os
 import threading
-from pathlib import Path
 from typing import Any
 
 import holoviews as hv
 import panel as pn
-from bokeh.embed import file_html
+from bokeh.embed import json_item
+from bokeh.embed.bundle import bundle_for_objs_and_resources
 from bokeh.resources import INLINE
+
+import kinesep as ks
 
 
 def load_extension() -> None:
@@ -27,8 +30,22 @@ def _cell_output(layout: hv.Layout) -> Any:
         return pn.pane.HoloViews(layout).layout._repr_mimebundle_()
 
 
-def save(view: hv.core.Dimensioned, path: str | os.PathLike[str]) -> None:
+def embedded(view: hv.core.Dimensioned) -> tuple[str, str]:
+    """The scripts for a page's head, and the view for its body."""
+    plots = hv.render(view, backend="bokeh")
+    item = json_item(plots)
+    # Every widget class that the process has imported is described there, defaults and all.
+    item["doc"].pop("defs", None)
+    data = json.dumps(item).replace("<", "\\u003c")
+    body = f'<div id="plots"></div><script>Bokeh.embed.embed_item({data}, "plots")</script>'
+    return bundle_for_objs_and_resources([plots], INLINE).scripts(), body
+
+
+def save(
+    view: hv.core.Dimensioned, path: str | os.PathLike[str], *, overwrite: bool = False
+) -> None:
     """Write a view as one self-contained HTML file."""
-    file = Path(path).expanduser()
-    page = file_html(hv.render(view, backend="bokeh"), INLINE, file.stem)
-    file.write_text(page, encoding="utf-8")
+    scripts, body = embedded(view)
+    head = f'<meta charset="utf-8"><title>Kinesep</title>{scripts}'
+    page = f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>\n'
+    ks.save_text(page, path, overwrite=overwrite)

@@ -32,6 +32,11 @@ def diverging(values: np.ndarray) -> dict[str, Any]:
     }
 
 
+def literal(title: str) -> str:
+    """HoloViews fills in a title's braces, and Bokeh reads $$ as mathematics."""
+    return title.replace("{", "{{").replace("}", "}}").replace("$$", "$\N{ZERO WIDTH SPACE}$")
+
+
 def time_axis(series: xr.DataArray) -> hv.Dimension:
     return hv.Dimension("time", unit=series["time"].attrs.get("units"))
 

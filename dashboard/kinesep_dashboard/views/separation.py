@@ -10,7 +10,7 @@ from bokeh.palettes import Greys256
 import kinesep as ks
 
 from .. import style
-from .parts import PANEL, arranged, diverging, over_time
+from .parts import PANEL, arranged, diverging, literal, over_time
 from .slices import Sheet
 
 # Height and width in screen pixels. A volume has a row to itself.
@@ -32,6 +32,7 @@ def sources(
         raise ks.InputError("sources needs a result of kinesep.separate, with images and curves")
     if not threshold >= 0:
         raise ks.InputError(f"threshold must be 0 or more, not {threshold}")
+    result = ks.upright(result)
     sheet = Sheet(
         result["mask"].values if "mask" in result else np.ones(result["images"].shape[1:], bool)
     )
@@ -50,7 +51,7 @@ def sources(
             curve = _with_truth(curve, source, truth["curves"], matched, size)
         if "z_maps" in source:
             title += f", |z| ≥ {threshold:g}"
-        panels += [_tile(source, sheet, threshold).opts(title=title), curve]
+        panels += [_tile(source, sheet, threshold).opts(title=literal(title)), curve]
     return arranged(panels, 2 if sheet.is_volume else 4)
 
 
@@ -60,7 +61,9 @@ def _tile(source: xr.Dataset, sheet: Sheet, threshold: float) -> hv.Overlay:
         z = source["z_maps"].values
         shown = sheet.image(np.where(np.abs(z) >= threshold, z, np.nan), "z")
         layers = [
-            sheet.image(source["baseline"].values, "mean").opts(cmap=_ANATOMY, **_TILE),
+            sheet.image(source.get("mean_image", source["baseline"]).values, "mean").opts(
+                cmap=_ANATOMY, **_TILE
+            ),
             shown.opts(**diverging(z), **hover),
         ]
     else:
@@ -90,4 +93,4 @@ def _with_truth(
         layers.append(line.opts(color="#333333", line_dash="dashed", line_width=1))
         error = f"r {score['curve_r']:.2f}" if signed else f"MSE {score['mse']:.2g}"
         errors.append(f"dashed: {name}, {error}")
-    return hv.Overlay(layers).opts(title="\n".join(errors) or "matches no true source")
+    return hv.Overlay(layers).opts(title=literal("\n".join(errors)) or "matches no true source")

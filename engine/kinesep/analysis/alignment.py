@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy.optimize import linear_sum_assignment
 
+from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.numerics.binning import Blocks
 from kinesep.numerics.curves import cosines
@@ -26,6 +27,7 @@ def shapes(inside: np.ndarray, *results: xr.Dataset) -> list[np.ndarray]:
 
 def likeness(first: xr.Dataset, second: xr.Dataset) -> np.ndarray:
     """For each pair of sources, the cosine of their images times that of their curves."""
+    second = ordered_like(second, first["mask"])
     if first["mask"].shape != second["mask"].shape:
         raise InputError("the results are of studies with different shapes")
     shared = first["mask"].values & second["mask"].values

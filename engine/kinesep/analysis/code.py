@@ -6,7 +6,7 @@ from typing import Any
 import xarray as xr
 
 from kinesep.analysis.editing import edits_of
-from kinesep.analysis.settings import ARRAYS, settings_of
+from kinesep.analysis.settings import ARRAYS, checksum, settings_of
 from kinesep.methods.registry import METHODS
 
 
@@ -26,7 +26,7 @@ def as_python(result: xr.Dataset, study: str, saved: str = "fit.nc", **reading: 
     opening = ", ".join([repr(study), *(f"{name}={value!r}" for name, value in reading.items())])
     lines = ["import kinesep as ks", "", f"sequence = ks.read({opening})"]
     if arrays := [name for name in ARRAYS if name in settings_of(result)]:
-        lines += [f"saved = ks.settings_of(ks.load({saved!r}))"]
+        lines += [f"saved = ks.settings_of(ks.load({saved!r}), check={checksum(result)!r})"]
         arguments += [f"{name}=saved[{name!r}]" for name in arrays]
     edits, call = edits_of(result), f"(sequence, {', '.join(arguments)})"
     if stop := dict(edits).get("stop"):
@@ -46,7 +46,7 @@ def as_command(result: xr.Dataset, study: str, saved: str = "fit.nc", **reading:
     words = ["kinesep", "run", f"./{study}" if study.startswith("-") else study, "-o", "again.nc"]
     flags = {**reading, "method": result.attrs["method"], **_changed(result)}
     if settings_of(result).keys() & ARRAYS:
-        flags["like"] = saved
+        flags |= {"like": saved, "check": checksum(result)}
     for name, value in flags.items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):

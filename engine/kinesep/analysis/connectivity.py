@@ -7,10 +7,11 @@ import numpy as np
 import xarray as xr
 from scipy.ndimage import gaussian_filter1d
 
+from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.prepare.runs import join_runs, run_labels, run_spans
 from kinesep.separation import separate
-from kinesep.sequence import as_sequence
+from kinesep.sequence import as_sequence, study_attrs
 
 _TAPER = 3  # frames
 _DEFAULT_SECONDS, _DEFAULT_FRAMES = 45.0, 30
@@ -30,17 +31,23 @@ def _standardised(sequence: xr.DataArray) -> xr.DataArray:
         centred = sequence.values[run] - sequence.values[run].mean(axis=0, dtype=float)
         deviation = centred.std(axis=0)
         values[run] = centred / np.where(deviation > 0, deviation, 1)
-    return sequence.copy(data=values).drop_attrs(deep=False)
+    place = {name: sequence.attrs[name] for name in ("affine", "view") if name in sequence.attrs}
+    return sequence.copy(data=values).drop_attrs(deep=False).assign_attrs(place)
 
 
 def separate_group(sessions: Any, method: str = "st-local", **options: Any) -> xr.Dataset:
     """Maps shared by sessions on one grid: each is standardised, and all are stacked in time."""
-    return separate(_standardised(_joined(sessions)), method, **{"energy_split": 1, **options})
+    joined = _joined(sessions)
+    group = separate(_standardised(joined), method, **{"energy_split": 1, **options})
+    return group.assign(mean_image=joined.mean("time", keep_attrs=False).astype("f4"))
 
 
 def regional_time_courses(sessions: Any, group: xr.Dataset) -> xr.DataArray:
     """(time, region): every session regressed on the group's maps."""
-    sequence, inside = _standardised(_joined(sessions)), group["mask"].values
+    sequence, inside = (
+        ordered_like(_standardised(_joined(sessions)), group["mask"]),
+        group["mask"].values,
+    )
     if sequence.shape[1:] != inside.shape:
         raise InputError(f"the sessions have shape {sequence.shape[1:]}, the maps {inside.shape}")
     maps = group["images"].values[:, inside].astype(float)
@@ -174,7 +181,8 @@ def dynamic_connectivity(
     if courses.ndim > 2:
         group = separate_group(courses, **options)
         courses = regional_time_courses(courses, group)
-        parts.append(group["z_maps"].rename(source="region").rename("maps"))
+        maps = group["z_maps"].rename(source="region").rename("maps")
+        parts.append(maps.assign_attrs(study_attrs(group.attrs)))
     elif options:
         raise InputError(f"{', '.join(options)} would apply to images, not to time courses")
     region = courses.dims[1]

@@ -53,6 +53,16 @@ def _changes(result: xr.Dataset) -> list[Edit]:
     return [] if ended else [("stop", [iterations])]
 
 
+def outcome(result: xr.Dataset) -> str:
+    """How the fit ended, in words: "converged after 48 iterations, then edited"."""
+    attrs, kinds = result.attrs, {kind for kind, _ in _changes(result)}
+    edited = bool(kinds - {"stop"})
+    # An edit clears `converged`, since the edited sources are not where the fit settled.
+    ended_early = edited and "stop" not in kinds and attrs["n_iter"] < attrs["options"]["max_iter"]
+    verdict = "converged" if attrs["converged"] or ended_early else "not converged"
+    return f"{verdict} after {attrs['n_iter']} iterations{', then edited' * edited}"
+
+
 def _edited(result: xr.Dataset, kind: str, labels: list[int]) -> xr.Dataset:
     return result.assign_attrs(
         converged=False,

@@ -4,7 +4,13 @@ import xarray as xr
 
 
 def source_names(result: xr.Dataset) -> list[str]:
-    """Each source's name where it has one, else "source" and its label."""
+    """Each source's name, or else "source" and its label. Like names get their labels added."""
     labels = result["source"].values.tolist()
-    names = result["source_name"].values.tolist() if "source_name" in result else [""] * len(labels)
-    return [name or f"source {label}" for name, label in zip(names, labels, strict=True)]
+    given = result["source_name"].values.tolist() if "source_name" in result else [""] * len(labels)
+    names = [name or f"source {label}" for name, label in zip(given, labels, strict=True)]
+    while len(set(names)) < len(names) and len(set(labels)) == len(labels):
+        names = [
+            f"{name} ({label})" if names.count(name) > 1 else name
+            for name, label in zip(names, labels, strict=True)
+        ]
+    return names

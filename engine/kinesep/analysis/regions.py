@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from kinesep.errors import InputError
 from kinesep.prepare.region import checked_mask
-from kinesep.sequence import as_sequence
+from kinesep.sequence import as_sequence, decay_attrs
 
 
 def polygon_mask(
@@ -43,7 +43,7 @@ def roi_curve(sequence: Any, mask: Any, background: Any = None) -> xr.DataArray:
         raise InputError("every pixel of the region holds NaN")
     curve = xr.DataArray(
         values[:, usable].mean(axis=1, dtype=float), sequence["time"].coords, "time"
-    ).assign_attrs(units=sequence.attrs.get("units", ""))
+    ).assign_attrs(units=sequence.attrs.get("units", ""), **decay_attrs(sequence.attrs))
     return curve if background is None else curve.copy(data=curve - roi_curve(sequence, background))
 
 

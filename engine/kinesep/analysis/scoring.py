@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.numerics.curves import cosines
 
@@ -61,6 +62,7 @@ def score(result: Any, truth: Any) -> xr.Dataset:
     if signed:
         further["curve_r"] = np.abs(similarity)
         if isinstance(truth, xr.Dataset) and "images" in truth:
+            truth = ordered_like(truth, result["mask"])
             maps = (part["images"].values[:, result["mask"].values] for part in (truth, result))
             further["map_r"] = np.abs(correlations(*maps))
         cost = -sum(further.values(), np.zeros_like(cost))

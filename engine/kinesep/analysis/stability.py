@@ -10,6 +10,7 @@ from kinesep.analysis.alignment import likeness, shapes
 from kinesep.analysis.fitted import fitted
 from kinesep.analysis.scoring import match
 from kinesep.analysis.settings import settings_of
+from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.numerics.binning import block_labels
 from kinesep.numerics.curves import cosines
@@ -35,7 +36,7 @@ def stability(
     """
     if repeats < 1:
         raise InputError(f"repeats must be 1 or more, not {repeats}")
-    job = partial(_agreement, as_sequence(sequence), result)
+    job = partial(_agreement, ordered_like(as_sequence(sequence), result["mask"]), result)
     seeds = np.random.SeedSequence(rng).spawn(repeats)
     scores = dict(completed(job, seeds, executor))
     mean = np.mean([scores[index] for index in range(repeats)], axis=0) * _distinctness(result)

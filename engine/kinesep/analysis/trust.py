@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from kinesep.analysis.settings import settings_of
+from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.methods import common_options
 from kinesep.methods.registry import METHODS
@@ -60,6 +61,7 @@ def residuals(sequence: Any, result: xr.Dataset) -> xr.Dataset:
     if METHODS[result.attrs["method"]].signed:
         raise InputError("signed fits have no noise model; see the result's singular_values")
     with serial_blas():
+        sequence = ordered_like(as_sequence(sequence), result["mask"])
         preparation, spectrum = _measured(sequence, settings_of(result))
     coarse, first, selection = spectrum.coarse, preparation.skipped_frames, preparation.selection
     images = np.array([selection.taken(image) for image in result["images"].values])

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from kinesep.analysis.names import source_names
-from kinesep.io.atomic import written
+from kinesep.io import atomic
 
 
 def as_text(cell: object) -> object:
@@ -20,18 +20,17 @@ def save_table(
     table: pd.DataFrame, path: str | os.PathLike[str], *, overwrite: bool = False
 ) -> None:
     """Write a table, such as `renal_table`, as CSV in which text stays text."""
-    with written(Path(path).expanduser(), overwrite) as draft:
-        write_table(table, draft)
+    atomic.write({Path(path).expanduser(): render_table(table)}, overwrite)
 
 
-def write_table(table: pd.DataFrame, file: Path) -> None:
+def render_table(table: pd.DataFrame) -> bytes:
     safe = table.map(as_text).rename(columns=as_text)
     # The byte order mark makes Excel read the file as UTF-8.
     plain = all(str(cell).isascii() for cell in (*table.columns, *table.to_numpy().ravel()))
-    safe.to_csv(file, index=False, float_format="%.9g", encoding="utf-8" if plain else "utf-8-sig")
+    return safe.to_csv(index=False, float_format="%.9g").encode("utf-8" if plain else "utf-8-sig")
 
 
-def write(result: xr.Dataset, file: Path) -> None:
+def render(result: xr.Dataset) -> bytes:
     """One row for each frame: its timing, each curve, and their standard deviations."""
     time, durations = result["time"], result["frame_duration"].values
     clock, units = time.attrs["units"], result["curves"].attrs.get("units")
@@ -47,4 +46,4 @@ def write(result: xr.Dataset, file: Path) -> None:
             columns += [(f"{name}{word}{activity}", curve) for name, curve in pairs]
     if "input_function" in result:
         columns.append(("input function (relative)", result["input_function"].values))
-    write_table(pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1), file)
+    return render_table(pd.concat([pd.Series(v, name=name) for name, v in columns], axis=1))

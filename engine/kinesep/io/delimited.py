@@ -33,6 +33,7 @@ class Table:
     columns: list[Column]
     lines: list[int]
     decimal_comma: bool
+    header_line: int
 
     def is_numeric(self, column: Column) -> bool:
         filled = [cell for cell in column.cells if cell.lower() not in _MISSING]
@@ -44,9 +45,13 @@ class Table:
             if cell.lower() in _MISSING and not required:
                 continue
             if not _NUMBER.fullmatch(cell) or ("." if self.decimal_comma else ",") in cell:
+                # A row that starts with a word may be a title, with a patient's name in it.
+                is_data = re.match(r"[-+<>]?[.,]?\d", self.columns[0].cells[row])
+                what = repr(cell[:20]) if is_data else "the value"
                 raise InputError(
-                    f"{self.file}, line {line}: {cell[:20]!r} under {column.name!r} is not a plain "
-                    "number; use one decimal mark throughout, and no thousands separators or units"
+                    f"{self.file}, line {line}: {what} in column {self.columns.index(column) + 1} "
+                    "is not a plain number; use one decimal mark throughout, and no thousands "
+                    "separators or units"
                 )
             values[row] = float(cell.replace(",", "."))
         return values
@@ -80,7 +85,8 @@ def read_table(file: Path) -> Table:
         for i, (name, unit) in enumerate(zip(names, units, strict=True))
         if name
     ]
-    return Table(file.name, columns, [n for n, _ in body], _decimal_comma(file, body, delimiter))
+    numbers, decimal_comma = [line for line, _ in body], _decimal_comma(file, body, delimiter)
+    return Table(file.name, columns, numbers, decimal_comma, rows[first - 1][0])
 
 
 def _rows(lines: list[str], delimiter: str) -> list[Row]:
@@ -107,7 +113,14 @@ def _first_data_row(rows: list[Row]) -> int | None:
     headers = [i for i in range(last) if not some[i] and some[i + 1]]
     if not headers:
         return 0 if mostly[0] else None
-    return 1 + max(headers, key=lambda i: (sum(map(bool, rows[i][1])), -i))
+
+    # A title such as "Patient, Name" over "Weight, 71" looks like a header, but no row of numbers
+    # alone follows it.
+    def rank(row: int) -> tuple[bool, int, int]:
+        numeric = all(map(_NUMBER.fullmatch, rows[row + 1][1]))
+        return numeric and len(rows[row][1]) > 1, sum(map(bool, rows[row][1])), -row
+
+    return 1 + max(headers, key=rank)
 
 
 def _fitness(rows: list[Row], delimiter: str) -> tuple[bool, bool]:

@@ -34,10 +34,13 @@ def read(file: Path, request: Request) -> xr.DataArray:
         for field in ("frame_start_time", "frame_duration")
     )
     units = image.header["data_units"].item().decode("ascii", "replace").lower()
+    corrections = frames[0]["corrections_applied"]
     attrs = {
         "units": "Bq/ml" if units.startswith(("bq/cc", "bq/ml")) else "",
         "affine": image.affine,
-        "decay_corrected": bool(frames[0]["corrections_applied"] & _DECAY_CORRECTED),
+        # A converter that knows nothing of the corrections leaves every bit clear.
+        "decay_corrected": bool(corrections & _DECAY_CORRECTED) if corrections else None,
+        "half_life": float(image.header["isotope_halflife"]) or None,
     }
     timed = request.timing is None and durations.all()
     return build_sequence(

@@ -1,17 +1,37 @@
-"""The `input_function` option from a file."""
+"""The `input_function` and `hints` options, from files."""
 
 import os
+import re
+from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import Path
 
 import xarray as xr
 
 from kinesep.errors import InputError
-from kinesep.io.names import suffix
+from kinesep.io.names import stem, suffix
 from kinesep.io.reading import read_mask
 from kinesep.io.request import choose
 from kinesep.io.tables import read_blood
 
 _TABLES = (".csv", ".tsv", ".txt", ".dat")
+_ANATOMY = re.compile(
+    r"left|right|upper|lower|kidneys?|cortex|medulla|parenchyma|pelvis|ureter|gallbladder|bladder"
+    r"|liver|spleen|heart|ventricle|myocardium|aorta|artery|vein|blood|lungs?|bowel|brain|gr[ae]y"
+    r"|white|matter|striatum|putamen|caudate|thalamus|cerebellum|tumou?r|lesion|muscle|tissue"
+    r"|background|reference"
+)
+
+
+def hint_name(path: str | os.PathLike[str], taken: Iterable[str] = ()) -> str:
+    """A name for the hint in this file, from its words for organs and sides alone.
+
+    The rest of a file's name may be the patient's, and a hint's name goes into the result.
+    """
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", stem(Path(path)))
+    name, others = " ".join(w for w in words if _ANATOMY.fullmatch(w.lower())), set(taken)
+    numbered = (f"{name or 'hint'} {number}" for number in count(2 if name else 1))
+    return next(each for each in chain([name], numbered) if each and each not in others)
 
 
 def read_input(
@@ -20,6 +40,7 @@ def read_input(
     column: str | None = None,
     scan: str | None = None,
     time_units: str | None = None,
+    units: str | None = None,
     variable: str | None = None,
 ) -> xr.DataArray:
     """One column of a blood table, as for `read_blood`, or else a mask over blood."""
@@ -28,5 +49,5 @@ def read_input(
         raise InputError(f"{file.name} is a workbook; save its sheet as CSV")
     if suffix(file) not in _TABLES:
         return read_mask(file, variable=variable)
-    table = read_blood(file, scan=scan, time_units=time_units)
+    table = read_blood(file, scan=scan, time_units=time_units, units=units)
     return table[choose(map(str, table), column, "column", f"{file.name} holds several curves")]

@@ -1,5 +1,6 @@
 """MATLAB files, version 7.3 included."""
 
+import io
 import struct
 import zlib
 from collections.abc import Iterator
@@ -32,7 +33,7 @@ def read_image(file: Path, variable: str | None) -> xr.DataArray:
     return xr.DataArray(_slices_first(image))
 
 
-def write(result: xr.Dataset, file: Path) -> None:
+def render(result: xr.Dataset) -> bytes:
     """Every variable of a result, with sources along the last axis as MATLAB users expect."""
     space = list(result["mask"].dims)
     order = [*space[-2:], *space[:-2], ..., "source"]
@@ -48,7 +49,9 @@ def write(result: xr.Dataset, file: Path) -> None:
         options["time_range"] = np.array(options["time_range"], float)
     described = {"time_units": result["time"].attrs["units"], "options": options}
     attrs = {name: value for name, value in result.attrs.items() if name not in ("notes", "edits")}
-    scipy.io.savemat(file, attrs | contents | described, oned_as="column", do_compression=True)
+    buffer = io.BytesIO()
+    scipy.io.savemat(buffer, attrs | contents | described, oned_as="column", do_compression=True)
+    return buffer.getvalue()
 
 
 def _slices_first(image: np.ndarray) -> np.ndarray:

@@ -1,21 +1,30 @@
 """A MELODIC folder, which FSLeyes opens with time courses and spectra."""
 
-from pathlib import Path
+import io
 
 import numpy as np
 import xarray as xr
 
 from kinesep.analysis.fitted import fitted
-from kinesep.io.nifti import equal_step, write_stack
+from kinesep.io.nifti import compressed, equal_step, render_stack
 
 
-def write(result: xr.Dataset, folder: Path) -> None:
-    folder.mkdir()
-    affine, time, curves = result.attrs.get("affine"), result["time"], result["curves"].values
+def render(result: xr.Dataset) -> dict[str, bytes]:
+    time, curves = result["time"], result["curves"].values
     step = equal_step(time.values) if time.attrs["units"] == "s" else 0
-    mean = fitted(result.mean("time"))
-    write_stack(result.get("z_maps", result["images"]), affine, folder / "melodic_IC.nii.gz", step)
+    mean = result["mean_image"] if "mean_image" in result else fitted(result.mean("time"))
+    images = {
+        "melodic_IC": render_stack(result.get("z_maps", result["images"]), result.attrs, step)
+    }
     for name, image in (("mean", mean), ("mask", result["mask"])):
-        write_stack(image.astype("f4").expand_dims("volume"), affine, folder / f"{name}.nii.gz")
-    np.savetxt(folder / "melodic_mix", curves.T, fmt="%.9g")
-    np.savetxt(folder / "melodic_FTmix", np.abs(np.fft.rfft(curves).T[1:]) ** 2, fmt="%.9g")
+        images[name] = render_stack(image.astype("f4").expand_dims("volume"), result.attrs)
+    return {
+        **{f"{name}.nii.gz": compressed(image) for name, image in images.items()},
+        "melodic_mix": _as_text(curves.T),
+        "melodic_FTmix": _as_text(np.abs(np.fft.rfft(curves).T[1:]) ** 2),
+    }
+
+
+def _as_text(matrix: np.ndarray) -> bytes:
+    np.savetxt(buffer := io.BytesIO(), matrix, fmt="%.9g")
+    return buffer.getvalue()

@@ -1,14 +1,17 @@
 """netCDF: studies, and results that plain xarray opens and `load` restores whole."""
 
+import io
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import h5py
 import xarray as xr
 
+from kinesep.axes import upright
 from kinesep.errors import InputError
 from kinesep.io.arrays import Arrays, to_sequence
 from kinesep.io.request import Request, choose, parsing
@@ -34,7 +37,18 @@ def _holders(dataset: xr.Dataset) -> list[Any]:
     return [dataset, *dataset.variables.values()]
 
 
-def write(result: xr.Dataset, file: Path, group: str | None = None) -> None:
+def render(result: xr.Dataset) -> memoryview:
+    return render_groups({None: result})
+
+
+def render_groups(groups: Mapping[str | None, xr.Dataset]) -> memoryview:
+    buffer = io.BytesIO()
+    for group, dataset in groups.items():
+        _append(dataset, buffer, group)
+    return buffer.getbuffer()
+
+
+def _append(result: xr.Dataset, buffer: io.BytesIO, group: str | None) -> None:
     stored = result.copy()
     for holder in _holders(stored):
         holder.attrs = _encoded(holder.attrs)
@@ -45,9 +59,9 @@ def write(result: xr.Dataset, file: Path, group: str | None = None) -> None:
         if variable.ndim and variable.size and variable.dtype.kind in "biuf"
     }
     stored.attrs["kinesep_format"] = FORMAT_VERSION
-    stored.to_netcdf(
-        file, "a" if file.exists() else "w", group=group, engine="h5netcdf", encoding=checked
-    )
+    mode: Any = "a" if buffer.seek(0, io.SEEK_END) else "w"
+    buffer.seek(0)
+    stored.to_netcdf(buffer, mode, group=group, engine="h5netcdf", encoding=checked)
 
 
 def load(path: str | os.PathLike[str]) -> xr.Dataset:
@@ -65,7 +79,15 @@ def load_group(file: Path, group: str | None) -> xr.Dataset:
         for holder in _holders(result):
             check_size(getattr(holder, "shape", ()))
             holder.attrs = _decoded(holder.attrs) | study_attrs(holder.attrs)
-        return result.load().drop_encoding()
+        return _with_decay_on_curves(result.load().drop_encoding())
+
+
+def _with_decay_on_curves(result: xr.Dataset) -> xr.Dataset:
+    """The first release said only of the whole result that it was not corrected for decay."""
+    if result.attrs.get("decay_corrected") == 0:
+        for name in result.keys() & {"curves", "input_function"}:
+            result[name].attrs.setdefault("decay_corrected", int("decay_factor" in result))
+    return result
 
 
 def _opened(file: Path, group: str | None = None) -> xr.Dataset:
@@ -74,6 +96,12 @@ def _opened(file: Path, group: str | None = None) -> xr.Dataset:
         with h5py.File(file) as root:
             dict(root.attrs)
     return xr.open_dataset(file, group=group, decode_timedelta=False)
+
+
+def is_result(file: Path) -> bool:
+    with suppress(OSError), h5py.File(file) as root:
+        return "kinesep_format" in root.attrs and "sequence" not in root
+    return False
 
 
 def _arrays(dataset: xr.Dataset) -> Arrays:
@@ -91,17 +119,16 @@ def read(file: Path, request: Request) -> xr.DataArray:
         timed = [name for name in timed if dataset[name].ndim > 2] or timed
         study = dataset[choose(timed, request.variable, "variable", "the file has several studies")]
         check_size(study.shape)
-        # Other coordinates and attributes could hold anything, names and dates included.
         labels = ("time", "frame_duration", "run") if request.timing is None else ()
         study = study.drop_vars([name for name in study.coords if name not in labels]).load()
         if request.time_units and "time" in study.coords:
             study["time"].attrs["units"] = request.time_units
-        study.attrs = study_attrs(study.attrs)
-        return as_sequence(study.drop_encoding().rename(None))
+        return upright(as_sequence(study))
 
 
 def read_image(file: Path, variable: str | None) -> xr.DataArray:
     with _opened(file) as dataset:
+        turned = dataset.map(upright)
         return xr.DataArray(
-            _arrays(dataset).pick(variable or ("mask" if "mask" in dataset else None))
+            _arrays(turned).pick(variable or ("mask" if "mask" in turned else None))
         )

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,17 @@ from nibabel.arrayproxy import ArrayProxy
 
 from kinesep.errors import ChoiceNeeded, InputError
 from kinesep.io.names import stem
+from kinesep.io.nuclides import half_life_of
 from kinesep.io.request import Request
 from kinesep.io.timing import Timing, from_sidecar, sidecar_fields
 from kinesep.sequence import build_sequence, check_size, seconds_per, study_attrs
 
-_SIDECAR_ATTRS = {"Units": "units", "View": "view", "ImageDecayCorrected": "decay_corrected"}
+_SIDECAR_ATTRS = {
+    "Units": "units",
+    "View": "view",
+    "ImageDecayCorrected": "decay_corrected",
+    "RadionuclideHalfLife": "half_life",
+}
 # In no stated unit, a longer time step may well be in milliseconds.
 _LONGEST_PLAIN_STEP = 60
 
@@ -36,6 +43,7 @@ def read(file: Path, request: Request) -> xr.DataArray:
         timing = from_sidecar(fields, image.shape[3]) or _from_header(image, request.time_units)
         starts, durations = timing or (None, None)
     attrs = {name: fields[key] for key, name in _SIDECAR_ATTRS.items() if key in fields}
+    attrs["half_life"] = half_life_of(fields.get("TracerRadionuclide")) or attrs.get("half_life")
     values = _values(image).reshape(image.shape[3::-1])
     return build_sequence(
         values[:, 0] if values.shape[1] == 1 else values,
@@ -84,16 +92,24 @@ def _from_header(image: Any, units: str | None) -> Timing | None:
     return starts * factor, np.full(len(starts), step * factor)
 
 
-def write_stack(stack: xr.DataArray, affine: Any, file: Path, step: float = 0) -> None:
-    """Images along the first dimension, as the volumes of one file."""
+def render_stack(stack: xr.DataArray, attrs: Mapping[Any, Any], step: float = 0) -> bytes:
+    """Images along the first dimension, as the volumes of one file that lies as `attrs` say."""
     values = stack.values.reshape(len(stack), *(1, 1, *stack.shape[1:])[-3:])
-    image = nib.Nifti1Image(values.T, np.eye(4) if affine is None else np.reshape(affine, (4, 4)))
+    # Without an affine, x runs to the patient's right, but in a view from the front.
+    across = -1.0 if str(attrs.get("view")).startswith("anterior") else 1.0
+    affine = attrs.get("affine", np.diag([across, 1, 1, 1]))
+    image = nib.Nifti1Image(values.T, np.reshape(affine, (4, 4)))
     image.header.set_xyzt_units("mm", "sec" if step else None)
     image.header["pixdim"][4] = step
-    nib.save(image, file)
+    return image.to_bytes()
 
 
-def write_sequence(sequence: xr.DataArray, file: Path, sidecar: Path) -> None:
+def compressed(image: bytes) -> bytes:
+    return gzip.compress(image, compresslevel=1, mtime=0)
+
+
+def render_sequence(sequence: xr.DataArray) -> tuple[bytes, bytes]:
+    """The image and its sidecar."""
     fields = {key: sequence.attrs[n] for key, n in _SIDECAR_ATTRS.items() if n in sequence.attrs}
     if "ImageDecayCorrected" in fields:
         fields["ImageDecayCorrected"] = bool(fields["ImageDecayCorrected"])
@@ -102,8 +118,7 @@ def write_sequence(sequence: xr.DataArray, file: Path, sidecar: Path) -> None:
         starts = time.values - durations / 2
         fields |= {"FrameTimesStart": starts.tolist(), "FrameDuration": durations.tolist()}
         step = equal_step(time.values)
-    write_stack(sequence, sequence.attrs.get("affine"), file, step)
-    sidecar.write_text(json.dumps(fields, indent=2))
+    return render_stack(sequence, sequence.attrs, step), json.dumps(fields, indent=2).encode()
 
 
 def equal_step(time: np.ndarray) -> float:
@@ -112,6 +127,6 @@ def equal_step(time: np.ndarray) -> float:
     return float(steps.mean()) if np.allclose(steps, steps[0], rtol=1e-3) else 0.0
 
 
-def write(result: xr.Dataset, file: Path) -> None:
+def render(result: xr.Dataset) -> bytes:
     """The source images, one volume each."""
-    write_stack(result["images"], result.attrs.get("affine"), file)
+    return render_stack(result["images"], result.attrs)

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,8 +15,11 @@ import xarray as xr
 from kinesep.errors import InputError
 from kinesep.io.files import Source, listed
 from kinesep.io.names import suffix
+from kinesep.io.originals import identities, timing_files, with_companions
 from kinesep.io.request import Request, choose, parsing
 from kinesep.io.timing import with_timing
+from kinesep.sequence import ORIGINALS
+from kinesep.units import recognised
 
 # The module that reads each kind of file. It has `read` and `read_image`. The rest may be DICOM.
 _FORMATS = {
@@ -30,6 +34,12 @@ _FORMATS = {
     ".npz": "npy",
     ".nc": "netcdf",
 }
+# Anything else in a file's field for the view could be a name.
+_VIEW = re.compile(
+    r"(?:left|right|anterior|posterior|lateral|oblique|(?:detector|window) \d\d?"
+    r"|\([\d.]+-[\d.]+ keV\)|[, ])*",
+    re.IGNORECASE,
+)
 _KNOWN = "DICOM, NIfTI, ECAT, TIFF, MAT, NPY, NPZ or netCDF"
 
 
@@ -43,6 +53,7 @@ def read(
     frame_shape: tuple[int, ...] | str | None = None,
     timing: Any = None,
     time_units: str | None = None,
+    units: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> xr.DataArray:
     """Open a study: a file, a list of files, a folder or a zip archive.
@@ -52,7 +63,8 @@ def read(
     among arrays, `time_axis`, the `frame_shape` of a pixels-by-time matrix, or `time_units`.
 
     `timing` replaces the file's own: a frame length, a list of them, a schedule such as
-    "30x2, 40x15", or the path of a table. `progress(done, total)` replaces the progress bar.
+    "30x2, 40x15", or the path of a table. `units` states the values' unit, such as "Bq/ml".
+    `progress(done, total)` replaces the progress bar.
     """
     with listed(source) as files, _reporting(progress) as report:
         request = Request(
@@ -67,11 +79,25 @@ def read(
         )
         studies = _studies(files, request)
         sequence = studies[choose(studies, series, "series", "there are several studies")]()
-    return sequence if timing is None else with_timing(sequence, timing, time_units)
+        # Only a file with one of these endings can be the target of a save.
+        exposed = [file for file in files if suffix(file) in _FORMATS]
+        originals = [each for file in exposed for each in with_companions(file)]
+    if timing is not None:
+        sequence = with_timing(sequence, timing, time_units)
+    if "units" in sequence.attrs:
+        sequence.attrs["units"] = recognised(sequence.attrs["units"])
+    if units is not None:
+        sequence.attrs["units"] = str(units).strip()
+    if not _VIEW.fullmatch(sequence.attrs.get("view", "")):
+        del sequence.attrs["view"]
+    sequence.encoding[ORIGINALS] = identities([*originals, *timing_files(timing)])
+    return sequence
 
 
 def _studies(files: list[Path], request: Request) -> dict[str, Callable[[], xr.DataArray]]:
     named = [file for file in files if suffix(file) in _FORMATS]
+    if len(files) > 1:
+        named = [file for file in named if not is_result(file)]
     names = _distinct_names(named)
     studies: dict[str, Callable[[], xr.DataArray]] = {
         name: partial(_read_file, file, request) for name, file in zip(names, named, strict=True)
@@ -87,6 +113,11 @@ def _studies(files: list[Path], request: Request) -> dict[str, Callable[[], xr.D
         what = f"{files[0].name} is not" if len(files) == 1 else f"none of {len(files)} files is"
         raise InputError(f"{what} {_KNOWN}")
     return studies
+
+
+def is_result(file: Path) -> bool:
+    """Whether it is a saved result, which may lie in its study's folder without being a study."""
+    return suffix(file) == ".nc" and _format(file).is_result(file)
 
 
 def _distinct_names(files: list[Path]) -> list[str]:
@@ -123,7 +154,9 @@ def read_mask(path: str | os.PathLike[str], *, variable: str | None = None) -> x
         if image.ndim > 3:
             raise InputError(f"{file.name} has shape {image.shape}; a mask is one image or volume")
         inside = np.nan_to_num(image.values) != 0
-    return xr.DataArray(inside, dims=("z", "y", "x")[-image.ndim :], attrs=image.attrs)
+    mask = xr.DataArray(inside, dims=("z", "y", "x")[-image.ndim :], attrs=image.attrs)
+    mask.encoding[ORIGINALS] = identities(with_companions(file))
+    return mask
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def choose(names: Iterable[str], wanted: object, argument: str, reason: str) -> 
 def parsing(file: Path) -> Iterator[None]:
     """Turn whatever a parser raises on this file into an `InputError`."""
     if not file.exists():
-        raise InputError(f"{file} is not there")
+        raise InputError(f"{file.name or file} is not there")
     try:
         yield
     except InputError:

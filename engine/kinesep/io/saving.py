@@ -6,10 +6,12 @@ from pathlib import Path
 
 import xarray as xr
 
+from kinesep.axes import upright
 from kinesep.errors import InputError
-from kinesep.io.atomic import written
+from kinesep.io import atomic
 from kinesep.io.names import suffix
-from kinesep.sequence import as_sequence
+from kinesep.io.originals import check_spared
+from kinesep.sequence import ORIGINALS, as_sequence
 
 RESULT_FORMATS = {
     ".nc": "netCDF: the whole result",
@@ -19,7 +21,7 @@ RESULT_FORMATS = {
     ".mat": "MATLAB: the whole result",
     ".ica": "A folder for FSLeyes",
 }
-_WRITERS = {".nc": "netcdf", ".csv": "curves_csv", ".mat": "matlab", ".ica": "melodic"}
+_MODULES = {".nc": "netcdf", ".csv": "curves_csv", ".mat": "matlab", ".ica": "melodic"}
 
 
 def save(
@@ -27,31 +29,40 @@ def save(
 ) -> None:
     """Write a result as .nc, .csv, .nii.gz, .nii, .mat or .ica, or a study as .nc or NIfTI.
 
-    Only .nc can be loaded again whole. What exists is kept unless `overwrite` is set.
+    Only .nc can be loaded again whole. What exists is kept unless `overwrite` is set, and the
+    files that the study was read from are kept even then.
     """
     target = Path(path).expanduser()
-    kind = suffix(target)
-    if kind not in RESULT_FORMATS:
+    if suffix(target) not in RESULT_FORMATS:
         raise InputError(f"{target.name} must end in one of {', '.join(RESULT_FORMATS)}")
+    if target.is_dir() and not (target / "melodic_mix").exists():
+        raise InputError(f"{target.name} is a folder that holds something else")
+    atomic.check_free(target, overwrite)
     if isinstance(result, xr.DataArray):
-        _save_study(as_sequence(result), target, overwrite)
-        return
+        files = _study_files(as_sequence(result), target)
+    else:
+        files = {target: _rendered(result, suffix(target))}
+    for file in files:
+        check_spared(file, result.encoding.get(ORIGINALS, ()))
+    atomic.write(files, overwrite)
+
+
+def _rendered(result: xr.Dataset, kind: str) -> atomic.Rendered:
     if kind != ".nc" and "method" not in result.attrs:
         raise InputError(f"only the result of one fit can be saved as {kind}; use .nc")
-    if target.is_dir() and not (target / "melodic_mix").exists():
-        raise InputError(f"{target} is a folder that holds something else")
-    with written(target, overwrite) as draft:
-        importlib.import_module(f"kinesep.io.{_WRITERS.get(kind, 'nifti')}").write(result, draft)
+    module = importlib.import_module(f"kinesep.io.{_MODULES.get(kind, 'nifti')}")
+    # Only netCDF names its axes.
+    rendered = module.render(result if kind == ".nc" else upright(result))
+    return module.compressed(rendered) if kind == ".nii.gz" else rendered
 
 
-def _save_study(sequence: xr.DataArray, target: Path, overwrite: bool) -> None:
+def _study_files(sequence: xr.DataArray, target: Path) -> dict[Path, atomic.Rendered]:
     from kinesep.io import netcdf, nifti
 
-    if suffix(target) not in (".nc", ".nii", ".nii.gz"):
+    if suffix(target) == ".nc":
+        return {target: netcdf.render(sequence.to_dataset(name="sequence"))}
+    if suffix(target) not in (".nii", ".nii.gz"):
         raise InputError(f"a study is saved as .nc, .nii or .nii.gz, not as {suffix(target)}")
-    with written(target, overwrite) as draft:
-        if suffix(target) == ".nc":
-            netcdf.write(sequence.to_dataset(name="sequence"), draft)
-            return
-        with written(nifti.sidecar_of(target), overwrite) as sidecar:
-            nifti.write_sequence(sequence, draft, sidecar)
+    image, sidecar = nifti.render_sequence(upright(sequence))
+    packed = nifti.compressed(image) if suffix(target) == ".nii.gz" else image
+    return {nifti.sidecar_of(target): sidecar, target: packed}

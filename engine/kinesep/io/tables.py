@@ -9,9 +9,11 @@ import xarray as xr
 
 from kinesep.errors import InputError
 from kinesep.io.delimited import Column, Table, read_table
+from kinesep.io.originals import identities, with_companions
 from kinesep.io.request import choose, parsing
 from kinesep.io.timing import Timing, from_instants, sidecar_fields, unit_of
-from kinesep.sequence import seconds_per
+from kinesep.sequence import ORIGINALS, seconds_per
+from kinesep.units import recognised
 
 _UNIT_SUFFIX = re.compile(r"[ _/]+(?:in )?(ms|s|secs?|seconds|mins?|minutes|h|hours)$")
 _ROLES = {
@@ -54,8 +56,13 @@ def _seconds(table: Table, time_units: str | None) -> dict[str, np.ndarray]:
 
 
 def _missing(table: Table, wanted: str) -> InputError:
-    names = ", ".join(repr(column.name[:30]) for column in table.columns[:12])
-    return InputError(f"{table.file} needs {wanted}; its columns are {names}")
+    # What was taken for the header may be a title with a patient's name in it.
+    known = [column for column, _ in _time_columns(table).values()]
+    names = [repr(c.name) if c in known or len(c.name) < 2 else "…" for c in table.columns[:12]]
+    return InputError(
+        f"{table.file} needs {wanted} on line {table.header_line}; "
+        f"its columns are {', '.join(names)}"
+    )
 
 
 def read_timing(file: Path, time_units: str | None) -> Timing:
@@ -85,12 +92,16 @@ def read_timing(file: Path, time_units: str | None) -> Timing:
 
 
 def read_blood(
-    path: str | os.PathLike[str], *, scan: str | None = None, time_units: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    scan: str | None = None,
+    time_units: str | None = None,
+    units: str | None = None,
 ) -> xr.Dataset:
     """A table of samples: a variable for each column of numbers, along `time` in seconds.
 
     `scan` picks one where the table holds several. Units come from the header, as in
-    "Plasma (kBq/ml)", or from a BIDS sidecar. An empty cell becomes NaN.
+    "Plasma (kBq/ml)", or from a BIDS sidecar, or else from `units`. An empty cell becomes NaN.
     """
     file = Path(path).expanduser()
     with parsing(file):
@@ -110,17 +121,19 @@ def read_blood(
     if len({column.name for column in others}) < len(others):
         raise InputError(f"two columns of {file.name} have the same name")
     rows = _rows_of_scan(table, others, times["time"], scan)
-    curves = {
-        c.name: ("time", table.numbers(c)[rows], {"units": c.units or described.get(c.name, "")})
-        for c in others
-        if table.is_numeric(c)
-    }
+    curves = {}
+    for column in filter(table.is_numeric, others):
+        stated = recognised(column.units or described.get(column.name, ""))
+        curves[column.name] = "time", table.numbers(column)[rows], {"units": stated or units or ""}
     if not curves:
         raise _missing(table, "a column of numbers beside the time")
     coords = {"time": ("time", times["time"][rows], {"units": "s"})}
     if "duration" in times:
         coords["frame_duration"] = ("time", times["duration"][rows], {"units": "s"})
-    return xr.Dataset(curves, coords)
+    samples, originals = xr.Dataset(curves, coords), identities(with_companions(file))
+    for curve in samples.values():
+        curve.encoding[ORIGINALS] = originals
+    return samples
 
 
 def _rows_of_scan(

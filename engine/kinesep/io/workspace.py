@@ -10,10 +10,10 @@ import numpy as np
 import xarray as xr
 
 from kinesep.errors import InputError
-from kinesep.io import netcdf
-from kinesep.io.atomic import written
+from kinesep.io import atomic, netcdf
+from kinesep.io.originals import check_spared
 from kinesep.io.request import parsing
-from kinesep.sequence import as_sequence, study_attrs
+from kinesep.sequence import ORIGINALS, as_sequence
 
 WORKSPACE_SUFFIX = ".kinesep"
 _VERSION = 1
@@ -35,11 +35,7 @@ def save_workspace(
 ) -> None:
     """Write a workspace as one netCDF file with a group for each part."""
     sequence = as_sequence(workspace.sequence)
-    study = (
-        sequence.drop_attrs(deep=False)
-        .assign_attrs(study_attrs(sequence.attrs))
-        .to_dataset(name="sequence")
-    )
+    study = sequence.to_dataset(name="sequence")
     for number, mask in enumerate(workspace.regions.values()):
         study[f"region_{number}"] = sequence.dims[1:], np.asarray(mask, bool)
     contents = {
@@ -49,12 +45,12 @@ def save_workspace(
         "state": workspace.state,
     }
     study.attrs = {"kinesep_workspace": _VERSION, "contents": json.dumps(contents)}
-    with written(Path(path).expanduser(), overwrite) as draft:
-        netcdf.write(study, draft, "study")
-        for number, run in enumerate(workspace.runs.values()):
-            netcdf.write(run, draft, f"run_{number}")
-        if workspace.result is not None:
-            netcdf.write(workspace.result, draft, "result")
+    groups: dict[str | None, xr.Dataset] = {"study": study}
+    groups |= {f"run_{number}": run for number, run in enumerate(workspace.runs.values())}
+    if workspace.result is not None:
+        groups["result"] = workspace.result
+    check_spared(target := Path(path).expanduser(), sequence.encoding.get(ORIGINALS, ()))
+    atomic.write({target: netcdf.render_groups(groups)}, overwrite)
 
 
 def load_workspace(path: str | os.PathLike[str]) -> Workspace:
@@ -65,7 +61,7 @@ def load_workspace(path: str | os.PathLike[str]) -> Workspace:
             raise InputError(f"{file.name} needs a newer Kinesep")
         contents = json.loads(study.attrs["contents"])
         return Workspace(
-            as_sequence(study["sequence"].rename(None)),
+            study["sequence"].rename(None),
             netcdf.load_group(file, "result") if contents["has_result"] else None,
             {name: netcdf.load_group(file, f"run_{n}") for n, name in enumerate(contents["runs"])},
             {name: study[f"region_{n}"].values for n, name in enumerate(contents["regions"])},

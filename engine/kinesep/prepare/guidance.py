@@ -43,6 +43,8 @@ def _mask(preparation: Preparation, given: Any, name: str) -> np.ndarray:
 def _input(preparation: Preparation, given: Any, data: np.ndarray) -> Samples:
     time = preparation.selection.sequence["time"]
     times = time.values
+    stated = getattr(given, "attrs", {}).get("units")
+    units_of_samples = {"units": str(stated)} if stated else {}
     if isinstance(given, xr.DataArray) and given.dims == ("time",) and "time" in given.coords:
         units = given["time"].attrs.get("units", time.attrs["units"])
         if (units == "frames") != (time.attrs["units"] == "frames"):
@@ -73,5 +75,5 @@ def _input(preparation: Preparation, given: Any, data: np.ndarray) -> Samples:
             f"({time.values[-1]:g} {time.attrs['units']}); check its unit of time"
         )
     preparation.record("sample_time", Extra(("sample",), times))
-    preparation.record("input_samples", Extra(("sample",), values))
+    preparation.record("input_samples", Extra(("sample",), values, attrs=units_of_samples))
     return times, np.maximum(values, 0) / values.max()

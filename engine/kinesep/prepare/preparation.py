@@ -7,6 +7,7 @@ import xarray as xr
 
 from kinesep.methods.interface import Extra, Snapshot
 from kinesep.prepare.selection import Selection
+from kinesep.sequence import decay_attrs
 
 
 class Preparation:
@@ -18,6 +19,7 @@ class Preparation:
     def __init__(self, sequence: xr.DataArray, options: dict[str, Any]) -> None:
         self.selection = Selection(sequence, options)
         self.skipped_frames = 0
+        self.decay = decay_attrs(sequence.attrs)
         self.names: dict[int, str] = {}
         self.notes: tuple[str, ...] = ()
         self._fixed = {"mask": xr.Variable(sequence.dims[1:], self.selection.inside)}
@@ -70,6 +72,7 @@ class Preparation:
             elif like == "curves":
                 values = values * (peaks.astype(float) * unit)
             label = {"units": units[like]} if units.get(like) else {}
+            label |= self.decay if like in ("curves", "input") else {}
             variables[name] = self._on_axes(dims, values, {**attrs, **label})
         return variables | self._fixed
 

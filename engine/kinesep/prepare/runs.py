@@ -1,14 +1,16 @@
 """Studies made of several runs."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from kinesep.axes import ordered_like, upright
 from kinesep.errors import InputError
-from kinesep.sequence import as_sequence
+from kinesep.sequence import as_sequence, originals_of
+from kinesep.units import conversion, is_stated
 
 
 def join_runs(runs: Iterable[Any]) -> xr.DataArray:
@@ -16,11 +18,10 @@ def join_runs(runs: Iterable[Any]) -> xr.DataArray:
     parts: list[xr.DataArray] = []
     clock = 0.0
     for number, run in enumerate(map(as_sequence, runs), 1):
+        run = ordered_like(run, parts[0]) if parts else run
         time, durations = run["time"], run["frame_duration"].values
-        if parts and (run.shape[1:], time.units) != (parts[0].shape[1:], parts[0].time.units):
-            raise InputError(
-                f"run {number} differs from the first in its shape or in having timing"
-            )
+        if parts and (difference := _difference(run, parts[0])):
+            raise InputError(f"run {number} differs from the first in {difference}")
         middles = time.values - time.values[0] + durations[0] / 2 + clock
         clock = middles[-1] + durations[-1] / 2
         parts.append(
@@ -28,7 +29,25 @@ def join_runs(runs: Iterable[Any]) -> xr.DataArray:
         )
     if not parts:
         raise InputError("there are no runs to join")
-    return xr.concat(parts, "time", join="override", combine_attrs="override")
+    joined = xr.concat(parts, "time", join="override", combine_attrs="override")
+    joined.encoding = originals_of(*parts)
+    return joined
+
+
+def _difference(run: xr.DataArray, first: xr.DataArray) -> str:
+    if (run.shape[1:], run.time.units) != (first.shape[1:], first.time.units):
+        return "its shape or in having timing"
+    units = [each.attrs.get("units", "") for each in (run, first)]
+    if all(map(is_stated, units)) and conversion(*units) != 1:
+        return f"its unit: {units[0]} against {units[1]}"
+    if "affine" in run.attrs and "affine" in first.attrs:
+        own, other = (np.reshape(each.attrs["affine"], (4, 4))[:3] for each in (run, first))
+        sizes = (*upright(run).shape[:0:-1], 1, 1)[:3]
+        corners = np.array(list(product(*((0, size - 1) for size in sizes), [1]))).T
+        voxel = np.linalg.norm(other[:, :3], axis=0).max()
+        if np.linalg.norm((own - other) @ corners, axis=0).max() > voxel:
+            return "its affine, by more than a voxel; resample the runs to one grid"
+    return ""
 
 
 def run_labels(sequence: xr.DataArray, count: int | None) -> np.ndarray:

@@ -29,6 +29,7 @@ class TracerPreparation(Preparation):
             data *= correction.astype(np.float32)[:, None]
             exposures = durations / correction
             self.record("decay_factor", Extra(("time",), correction))
+            self.decay = {"decay_corrected": 1, "half_life": options["half_life"]}
 
         first = self.skipped_frames = self._settle_arrival(data, options)
         if options["baseline"] == "remove":

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 import panel as pn
-import panel_material_ui as pmui
 
 import kinesep as ks
 
 from ... import style
 from ...controls.download import FileButton
 from ...export.table import table_html
+from ...material import pmui
 from ...model.background import Background, Task
 from ...model.choices import choose
 from ...model.deliveries import file_name

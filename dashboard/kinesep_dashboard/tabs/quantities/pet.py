@@ -4,7 +4,6 @@ from functools import partial
 from html import escape
 
 import numpy as np
-import panel_material_ui as pmui
 import xarray as xr
 from bokeh.models import ColumnDataSource
 from bokeh.palettes import Viridis256
@@ -13,6 +12,7 @@ import kinesep as ks
 
 from ... import style
 from ...controls.attachments import Attachment
+from ...material import pmui
 from ...model import files
 from ...model.choices import choices_of
 from ...model.findings import PLOTS, Pet, as_choice, pet_with_maps, read_samples, slopes
@@ -31,6 +31,14 @@ GRID = """
 }
 """
 BLOOD_HELP = "A table of times and activities. Without it, Ki and VT are only relative."
+UNITS = ("Bq/ml", "kBq/ml", "MBq/ml", "nCi/ml", "µCi/ml", "SUV")
+UNSTATED = "not stated"
+# What the user can say where the files do not.
+STATEMENTS = {
+    "image_units": ("Image's unit", UNITS),
+    "blood_units": ("Samples' unit", UNITS),
+    "blood_kind": ("Samples are", ks.BLOOD_KINDS),
+}
 AXES = {
     "Patlak Ki": ("∫Cp / Cp (min)", "C / Cp"),
     "Logan VT": ("∫Cp / C (min)", "∫C / C (min)"),
@@ -52,9 +60,10 @@ class PetPage(Page):
         chart.figure.line("x", "y", source=self.input, color=style.colour(6), line_width=2)
         self.t_star = handles.line(chart.figure, "t_star", self._set_t_star)
         self._field = self.number("t* (s)", self._set_t_star)
-        chart.card.extend(
-            [style.row(self._field, self._phantom, margin=(4, 0, 0, 0)), self._blood.layout]
-        )
+        self.statements = {name: self._statement(name) for name in STATEMENTS}
+        self._statements = style.row(*self.statements.values(), visible=False)
+        timing = style.row(self._field, self._phantom, margin=(4, 0, 0, 0))
+        chart.card.extend([timing, self._blood.layout, self._statements])
 
         self.plot = pmui.RadioButtonGroup(
             options=list(PLOTS), value=next(iter(PLOTS)), **style.BUTTON
@@ -96,6 +105,7 @@ class PetPage(Page):
         found, maps = task.value
         self.plot.value = title = choices.get("plot", next(iter(PLOTS)))
         self._draw_input(found)
+        self._draw_statements(found)
         self._draw_lines(found.lines[title], title)
         self._legend.object = _legend(result)
         self._draw_map(maps[title], title)
@@ -103,7 +113,27 @@ class PetPage(Page):
         return ""
 
     def _adopt(self, samples: xr.DataArray) -> None:
-        self.choose(blood=as_choice(samples))
+        self.choose(blood=as_choice(samples), blood_units=None, blood_kind=None)
+
+    def _statement(self, name: str) -> pmui.Select:
+        label, answers = STATEMENTS[name]
+        select = pmui.Select(
+            label=label, options=[UNSTATED, *answers], value=UNSTATED, **style.FIELD
+        )
+        select.css_classes = [f"state-{name}"]
+        self.on_input(select, lambda said: self.choose(**{name: said if said in answers else None}))
+        return select
+
+    def _draw_statements(self, found: Pet) -> None:
+        choices, kind = choices_of(self.state), found.blood.attrs.get("scaled_to")
+        self._statements.visible = found.samples is not None
+        stated = {
+            "image_units": self.state.study.units != "a.u.",
+            "blood_units": bool(choices.get("blood", {}).get("units")),
+        }
+        known = {"blood_kind": kind if kind in ks.BLOOD_KINDS else UNSTATED} | choices
+        for name, select in self.statements.items():
+            select.param.update(visible=not stated.get(name), value=known.get(name, UNSTATED))
 
     def _set_t_star(self, time: float) -> None:
         self.choose(t_star=time)

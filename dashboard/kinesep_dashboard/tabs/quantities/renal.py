@@ -3,12 +3,12 @@
 from functools import partial
 from typing import Any
 
-import panel_material_ui as pmui
 import xarray as xr
 from bokeh.models import ColumnDataSource
 from bokeh.palettes import Greys256
 
 from ... import style
+from ...material import pmui
 from ...model.choices import choices_of
 from ...model.findings import Renal, fingerprint, renal
 from ...model.state import State
@@ -83,7 +83,8 @@ class RenalPage(Page):
 
     def swap(self) -> None:
         boxes = self._chosen("boxes")
-        self.choose(boxes={"left": boxes["right"], "right": boxes["left"]}, confirmed=None)
+        other = {"left": "right", "right": "left"}
+        self.choose(boxes={other[side]: box for side, box in boxes.items()}, confirmed=None)
 
     def reset(self) -> None:
         self.choose(boxes=None, roles=None, confirmed=None)

@@ -1,11 +1,11 @@
 """Chooses between renal and PET quantities."""
 
 import panel as pn
-import panel_material_ui as pmui
 
 import kinesep as ks
 
 from ... import style
+from ...material import pmui
 from ...model.choices import PET, RENAL, choices_of, choose
 from ...model.state import State
 from ...view import Switch, View

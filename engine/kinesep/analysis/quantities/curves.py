@@ -7,6 +7,7 @@ import xarray as xr
 from scipy.interpolate import PchipInterpolator, PPoly
 
 from kinesep.errors import InputError
+from kinesep.prepare.decay import frame_factors
 from kinesep.sequence import durations_between, seconds_per
 
 
@@ -43,6 +44,19 @@ def timed(curve: Any, name: str, time_zero: float = 0) -> xr.DataArray:
     if len(curve) < 3 or not np.diff(curve["time"].values).all():
         raise InputError(f"{name} needs three or more values, at different times")
     return curve
+
+
+def decay_corrected(curve: xr.DataArray, name: str) -> tuple[xr.DataArray, str]:
+    """A `timed` curve, corrected if it says that it is not; or the reason why it cannot be."""
+    if curve.attrs.get("decay_corrected", True):
+        return curve, ""
+    if not curve.attrs.get("half_life"):
+        return curve, f"the {name} is not corrected for decay and names no nuclide; set half_life"
+    middles = curve["time"].values
+    lengths = curve["frame_duration"].values if "frame_duration" in curve.coords else 0 * middles
+    factors = frame_factors(middles - lengths / 2, lengths, curve.attrs["half_life"])
+    values = (curve.values.T * factors.astype(np.result_type(curve.dtype, "f4"))).T
+    return curve.copy(data=values).assign_attrs(decay_corrected=1), ""
 
 
 def frame_edges(curve: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,19 +1,23 @@
-"""Patlak and Logan plots, and the scale of an image-derived input."""
+"""Patlak and Logan plots."""
 
-import re
 from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from kinesep.analysis.quantities.curves import frame_edges, integral_of, quantity, timed, value_at
+from kinesep.analysis.quantities.curves import (
+    decay_corrected,
+    frame_edges,
+    integral_of,
+    quantity,
+    timed,
+    value_at,
+)
 from kinesep.errors import InputError
 from kinesep.numerics.curves import continued
-from kinesep.sequence import seconds_per
+from kinesep.units import conversion, is_stated
 
-_CONCENTRATION = re.compile(r"([kmunµμ]?)(bq|ci)/(?:ml|cc|cm3)", re.IGNORECASE)
-_PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9}
 # How far past its last sample the blood curve is continued, as a share of its length.
 _CONTINUED = 0.25
 # A study that starts later than this after injection has missed too much of its own integral.
@@ -57,28 +61,16 @@ def _logan_axes(
     return integral_of(blood)(times[frames]).reshape(column) / level, np.array(integral) / level
 
 
-def _becquerels(units: str) -> float | None:
-    match = _CONCENTRATION.fullmatch(units.replace(" ", ""))
-    if not match:
-        return None
-    prefix = "M" if match[1] == "m" and match[2].lower() == "bq" else match[1].replace("K", "k")
-    return _PREFIXES.get(prefix, 1) * (3.7e10 if match[2].lower() == "ci" else 1)
-
-
 def _in_tissue_units(blood: xr.DataArray, tissue: xr.DataArray) -> tuple[xr.DataArray, str]:
     """The blood in the tissue's units, or the reason why they cannot be compared."""
-    units = [str(curve.attrs.get("units", "")) for curve in (blood, tissue)]
-    own, wanted = map(_becquerels, units)
-    if own and wanted:
-        return blood * (own / wanted), ""
-    if units[0] == "relative":
+    own, wanted = (str(curve.attrs.get("units", "")) for curve in (blood, tissue))
+    if own == "relative":
         return blood, "the input is not scaled to blood samples"
-    if units[0].lower() != units[1].lower():
-        return (
-            blood,
-            f"the blood is in {units[0] or 'no unit'}, the tissue in {units[1] or 'no unit'}",
-        )
-    return blood, ""
+    if factor := conversion(own, wanted):
+        return blood * factor, ""
+    if unstated := [n for n, u in (("image", wanted), ("blood", own)) if not is_stated(u)]:
+        return blood, f"state the units of the {' and of the '.join(unstated)}, such as kBq/ml"
+    return blood, f"the blood is in {own}, the tissue in {wanted}"
 
 
 def _continued(blood: xr.DataArray, until: float) -> xr.DataArray:
@@ -94,17 +86,23 @@ def _continued(blood: xr.DataArray, until: float) -> xr.DataArray:
 def _graphical(
     tissue: Any, blood: Any, t_star: float | None, time_zero: float, name: str
 ) -> xr.Dataset:
+    (tissue, undecayed), (blood, blood_undecayed) = (
+        decay_corrected(timed(curve, what), what)
+        for curve, what in ((tissue, "tissue"), (blood, "blood"))
+    )
     tissue, blood = timed(tissue, "tissue", time_zero), timed(blood, "blood", time_zero)
     if blood.ndim > 1:
         raise InputError(f"blood must be one curve over time, not {blood.dims}")
-    times = tissue["time"].values
+    times, withheld = tissue["time"].values, blood.attrs.get(f"no_absolute_{name}", "")
     blood, unscaled = _in_tissue_units(blood, tissue)
+    unscaled = unscaled or withheld
     blood = _continued(blood, times[-1])
     t_star = times[-1] / 3 if t_star is None else t_star
     used = (times >= t_star) & (times <= frame_edges(blood)[1][-1])
     reason = "" if used.sum() >= 3 else "fewer than three frames lie after t* and have blood values"
     if any(frame_edges(c)[0][0] > _LATEST_START for c in (blood, tissue)[: 1 + (name == "vt")]):
         reason = "the curves begin too long after injection for their integrals to be known"
+    reason = undecayed or blood_undecayed or reason
     axes = patlak_axes if name == "ki" else _logan_axes
     slope, intercept = np.full((2, *tissue.shape[1:]), np.nan)
     if not reason:
@@ -156,27 +154,3 @@ def logan(
 ) -> xr.Dataset:
     """`vt`, from (integral of C) / C = VT (integral of Cp) / C + c; otherwise as `patlak`."""
     return _graphical(tissue, blood, t_star, time_zero, "vt")
-
-
-def scale_input(input_function: xr.DataArray | xr.Dataset, samples: xr.DataArray) -> xr.DataArray:
-    """An image-derived input in the units of blood samples, by least squares.
-
-    Samples in the bolus are left out where there are later ones: the curve is steep there, and a
-    few seconds of delay would set the scale.
-    """
-    if isinstance(input_function, xr.Dataset):
-        if "input_function" not in input_function:
-            raise InputError("this method gives no input function")
-        input_function = input_function["input_function"]
-    curve = timed(input_function, "input_function")
-    if not isinstance(samples, xr.DataArray) or samples.dims != ("time",):
-        raise InputError("samples must be a DataArray along time")
-    times = samples["time"].values * seconds_per(samples["time"].attrs.get("units", "s"))
-    usable = np.isfinite(samples.values) & (times > 0) & (times <= frame_edges(curve)[1][-1])
-    late = usable & (times > 60 + 2 * float(curve.idxmax()))
-    usable = late if late.any() else usable
-    shape = value_at(curve, times[usable])
-    if not shape @ samples.values[usable] > 0:
-        raise InputError("no blood sample above zero lies within the study")
-    factor = shape @ samples.values[usable] / (shape @ shape)
-    return (curve * factor).assign_attrs(units=samples.attrs.get("units", ""))

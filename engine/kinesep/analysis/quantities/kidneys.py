@@ -8,8 +8,10 @@ import xarray as xr
 from scipy import ndimage
 
 from kinesep.analysis.quantities.curves import timed
+from kinesep.axes import upright
 from kinesep.errors import InputError
 from kinesep.prepare.region import checked_box
+from kinesep.sequence import as_sequence
 
 SIDES = ("left", "right")
 Boxes = Mapping[str, Any]
@@ -39,29 +41,64 @@ def _uptake_image(result: xr.Dataset) -> np.ndarray:
     return ndimage.gaussian_filter(np.tensordot(heights, result["images"].values, 1), 1.0)
 
 
-def find_kidneys(result: xr.Dataset) -> dict[str, list[list[int]]]:
+def midline(result: xr.Dataset, sequence: Any = None) -> int:
+    """The column of the body's middle. A cropped fit does not show it, but its study does."""
+    if sequence is not None:
+        total = np.nanmean(upright(as_sequence(sequence)).values, axis=0)
+    elif not field(result).all():
+        return result["mask"].shape[1] // 2
+    else:
+        total = result["mask"].values * result["images"].sum("source").values
+    body = np.sqrt(np.maximum(np.nan_to_num(total), 0))
+    # Organs are left out, or one bright kidney would pull the middle to its side.
+    return round(ndimage.center_of_mass(np.minimum(body, np.quantile(body[body > 0], 0.75)))[1])
+
+
+def field(result: xr.Dataset) -> np.ndarray:
+    """The pixels that the fit's box and mask let in."""
+    inside = np.ones(result["mask"].shape, bool)
+    if box := result.attrs.get("options", {}).get("box"):
+        inside = box_mask(box, result)
+    return inside & result["given_mask"].values if "given_mask" in result else inside
+
+
+def side_of(columns: slice, middle: int, result: xr.Dataset) -> str | None:
+    """The patient's side that these columns lie on; None if they straddle the middle."""
+    margin = (columns.stop - columns.start) / 4
+    if columns.start + margin < middle < columns.stop - margin:
+        return None
+    anterior = str(result.attrs.get("view", "")).startswith("anterior")
+    return SIDES[((columns.start + columns.stop) / 2 > middle) != anterior]
+
+
+def find_kidneys(result: xr.Dataset, sequence: Any = None) -> dict[str, list[list[int]]]:
     """A box for the patient's "left" and "right" kidney, as `[[y0, y1], [x0, x1]]`.
 
     The view is taken as posterior, with the patient's left on the left, unless it says anterior.
+    A kidney that the fit's crop leaves out has no box; `sequence` then places the body's middle.
     """
-    image = _uptake_image(result)
+    result = upright(result)
+    image, seen = _uptake_image(result), field(result)
     image = image - ndimage.grey_opening(image, max(image.shape) // 5)
     if not image.max() > 0:
         raise InputError("no source fills like a kidney; draw the boxes by hand")
     strong = _blob(image)
     height, width = (span.stop - span.start for span in strong)
+    middle = midline(result, None if seen.all() else sequence)
+    if (side := side_of(strong[1], middle, result)) is None:
+        raise InputError(
+            "a kidney lies in the middle of the image, so its side cannot be told; give its box"
+        )
     # The other kidney lies at much the same height, across the body's midline.
-    body = result["mask"].values * np.sqrt(result["images"].sum("source").values)
-    midline = round(ndimage.center_of_mass(body)[1])
-    is_left = (strong[1].start + strong[1].stop) / 2 < midline
+    is_left = (strong[1].start + strong[1].stop) / 2 < middle
     across = np.zeros(image.shape, bool)
     columns = (
-        slice(max(midline, strong[1].stop), None)
+        slice(max(middle, strong[1].stop), None)
         if is_left
-        else slice(0, min(midline, strong[1].start))
+        else slice(0, min(middle, strong[1].start))
     )
     across[max(strong[0].start - height // 3, 0) : strong[0].stop + height // 3, columns] = True
-    mirrored = strong[0], slice(2 * midline - strong[1].stop, 2 * midline - strong[1].start)
+    mirrored = strong[0], slice(max(2 * middle - strong[1].stop, 0), 2 * middle - strong[1].start)
     weak = _blob(image * across) if (image * across).max() > 0.04 * image.max() else mirrored
     margin = max(2, width // 5)
     boxes = [
@@ -73,8 +110,10 @@ def find_kidneys(result: xr.Dataset) -> dict[str, list[list[int]]]:
     ]
     if boxes[0][1][1] > boxes[1][1][0]:
         boxes[0][1][1] = boxes[1][1][0] = (boxes[0][1][1] + boxes[1][1][0]) // 2
-    anterior = str(result.attrs.get("view", "")).startswith("anterior")
-    return dict(zip(SIDES, boxes[::-1] if anterior else boxes, strict=True))
+    own, other = boxes if is_left else boxes[::-1]
+    if seen[mirrored].sum() < height * width / 2:
+        return {side: own}
+    return {name: own if name == side else other for name in SIDES}
 
 
 def _blob(image: np.ndarray) -> tuple[slice, ...]:
@@ -94,6 +133,7 @@ def propose_roles(result: xr.Dataset, boxes: Boxes) -> dict[str, list[int]]:
     A source that stands out inside a box is parenchyma if it is well up by the second minute, and
     pelvis if it comes later. The blood is the source that is highest at the start.
     """
+    result = upright(result)
     first, second = _kinetics(result)
     images = ndimage.gaussian_filter(result["images"].values, (0, 1, 1))
     heights = result["curves"].max("time").values

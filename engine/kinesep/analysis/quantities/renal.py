@@ -14,14 +14,16 @@ from kinesep.analysis.quantities.curves import (
     timed,
 )
 from kinesep.analysis.quantities.graphical import line, patlak_axes
+from kinesep.analysis.quantities.retention import VASCULAR_PHASE, deconvolve, transit_times
 from kinesep.errors import InputError
-from kinesep.numerics.least_squares import nnls
+from kinesep.prepare.arrival import empty_frames
 
 UPTAKE_WINDOW = (60.0, 120.0)
 _TWENTY_MINUTES = 1200.0
-_VASCULAR_PHASE = 45.0
-# Below this share of its plateau, the retention function has returned to zero.
-_EMPTIED = 0.1
+# So much of a span of time may lie outside the frames, as when a camera starts a moment late.
+_MISSED_SECONDS = 15.0
+# Noise can take an output efficiency this far past 0 or 1.
+_EFFICIENCY_SLACK = 0.15
 
 
 def _curve(given: Any, name: str, time_zero: float) -> xr.DataArray:
@@ -31,10 +33,32 @@ def _curve(given: Any, name: str, time_zero: float) -> xr.DataArray:
     return curve
 
 
+def arrival_time(curve: xr.DataArray, frame: int | None = None) -> float:
+    """The start of the frame in which the tracer arrives; by default the first that is not empty.
+
+    A curve that has tracer from its first frame on may have begun late, so its clock stands.
+    """
+    frame = empty_frames(curve.values) if frame is None else frame
+    start = float(frame_edges(curve)[0][frame])
+    return start if frame else min(start, 0.0)
+
+
+def _covers(curve: xr.DataArray, start: float, end: float) -> bool:
+    starts, ends = (edge.clip(start, end) for edge in frame_edges(curve))
+    if "frame_duration" not in curve.coords:
+        starts, ends = starts[:1], ends[-1:]
+    # Pauses between frames are bridged, as long as each is short.
+    gaps = np.r_[starts, end] - np.r_[start, ends]
+    return bool(gaps.max() <= _MISSED_SECONDS and (ends > starts).any())
+
+
 def _uptake_problem(window: tuple[float, float], *curves: xr.DataArray) -> str:
     if not 0 <= window[0] < window[1]:
         raise InputError(f"uptake_window must be a start and a later end in seconds, not {window}")
-    if any(reaches(c) < window[1] or frame_edges(c)[0][0] > window[0] for c in curves):
+    if any(
+        reaches(c) < window[1] or frame_edges(c)[0][0] > window[0] or not _covers(c, *window)
+        for c in curves
+    ):
         return "the study does not cover the uptake window"
     return ""
 
@@ -42,10 +66,15 @@ def _uptake_problem(window: tuple[float, float], *curves: xr.DataArray) -> str:
 def _peak(kidney: xr.DataArray) -> tuple[float, float, str]:
     """Time and height between frames: from a cubic, or from a corner if that fits far better."""
     times, values = kidney["time"].values, kidney.values
-    first = int(np.searchsorted(times, _VASCULAR_PHASE))
+    first = int(np.searchsorted(times, VASCULAR_PHASE))
     if len(times) - first < 4 or values[first:].max() <= 0:
         return np.nan, np.nan, "the study is too short, or the kidney takes nothing up"
-    top = first + int(values[first:].argmax())
+    if frame_edges(kidney)[0][0] > UPTAKE_WINDOW[0]:
+        return np.nan, np.nan, "the study begins too late to be sure of the peak"
+    # The height of a few seconds says little, so the peak is sought in half-minute means.
+    inflow, reach = integral_of(kidney), (0.0, reaches(kidney))
+    before, after = (np.clip(times[first:] + step, *reach) for step in (-15, 15))
+    top = first + int(((inflow(after) - inflow(before)) / (after - before)).argmax())
     if top == len(times) - 1 or (
         values[-3:].mean() > 0.97 * values[top] and times[top] > 0.8 * times[-1]
     ):
@@ -86,102 +115,77 @@ def _half_time(kidney: xr.DataArray, peak_time: float, peak: float) -> float:
     return float(np.interp(peak / 2, values[pair], times[pair]) - peak_time)
 
 
-def _retention(kidney: xr.DataArray, blood: xr.DataArray) -> xr.DataArray:
-    """H in R = P * H, as a sum of boxes so that it cannot rise, beside a vascular share of P."""
-    end = min(reaches(kidney), reaches(blood))
+def _at_twenty_minutes(kidney: xr.DataArray) -> tuple[float, str]:
+    """From a line through the frames around that time, which may be the study's very end."""
+    if reaches(kidney) < _TWENTY_MINUTES - _MISSED_SECONDS:
+        return np.nan, "the study is shorter than 20 minutes"
     starts, ends = frame_edges(kidney)
-    used = (ends > 0) & (ends <= end + 1e-6)
-    starts, ends = np.maximum(starts[used], 0), ends[used]
-    lags = np.unique(
-        np.r_[np.arange(_VASCULAR_PHASE, min(end, 600), 5), np.arange(600, end, 20), end]
-    )
-    once = integral_of(blood)
-    twice = once.antiderivative()
-
-    def frame_means(function: Any, lag: np.ndarray) -> np.ndarray:
-        late, early = (function(np.maximum(edge[:, None] - lag, 0)) for edge in (ends, starts))
-        return (late - early) / (ends - starts)[:, None]
-
-    boxes = frame_means(twice, np.zeros(1)) - frame_means(twice, lags)
-    design = np.hstack([boxes, frame_means(once, np.zeros(1))]) * np.sqrt(ends - starts)[:, None]
-    norms = np.linalg.norm(design, axis=0) + 1e-300
-    target = kidney.values[used] * np.sqrt(ends - starts)
-    heights = (nnls(design / norms, target)[0] / norms)[:-1]
-    lag = ("lag", np.r_[0, lags[:-1]], {"units": "s"})
-    return xr.DataArray(np.cumsum(heights[::-1])[::-1], {"lag": lag}, "lag", attrs={"ends_at": end})
+    if starts[0] > _TWENTY_MINUTES:
+        return np.nan, "the study begins after 20 minutes"
+    if np.maximum(starts - _TWENTY_MINUTES, _TWENTY_MINUTES - ends).min() > 60:
+        return np.nan, "the study has a gap at 20 minutes"
+    distance = np.abs(kidney["time"].values - _TWENTY_MINUTES)
+    around = kidney[distance <= max(60, np.sort(distance)[1])]
+    return float(line(around["time"].values - _TWENTY_MINUTES, around.values)[1]), ""
 
 
-def _transit_times(retention: xr.DataArray) -> dict[str, xr.DataArray]:
-    values, widths = retention.values, np.diff(np.r_[retention["lag"].values, retention.ends_at])
-    if not values[0] > 0:
-        return {"mean_transit_time": quantity(0, "s", "the kidney retains nothing")}
-    emptied = values < _EMPTIED * values[0]
-    # The last lags rest on the last few frames alone.
-    if widths[emptied].sum() < 0.15 * widths.sum():
-        return {
-            "mean_transit_time": quantity(
-                0, "s", "the retention function has not returned to zero"
-            ),
-            "mean_transit_time_at_least": quantity(values @ widths / values[0], "s"),
-        }
-    # A low, level tail is background that the curve still holds.
-    tail = np.median(np.repeat(values[emptied], np.ceil(widths[emptied]).astype(int)))
-    return {
-        "mean_transit_time": quantity(
-            np.maximum(values - tail, 0) @ widths / (values[0] - tail), "s"
-        )
-    }
+def _output_efficiency(
+    cleared: xr.DataArray, blood: xr.DataArray, window: tuple[float, float]
+) -> xr.DataArray:
+    """`cleared` is the kidney's curve without the blood in it."""
+    (late, short), inflow = _at_twenty_minutes(cleared), integral_of(blood)
+    if reaches(blood) < _TWENTY_MINUTES - _MISSED_SECONDS:
+        return quantity(0, "", "the blood curve ends before 20 minutes")
+    scale = mean_over(cleared, *window) / inflow(np.linspace(*window, 61)).mean()
+    if short or not scale > 0:
+        return quantity(0, "", short or "the kidney takes nothing up")
+    efficiency = 1 - late / (scale * inflow(_TWENTY_MINUTES))
+    if abs(efficiency - 0.5) > 0.5 + _EFFICIENCY_SLACK:
+        return quantity(0, "", "the kidney's curve does not follow from this blood curve")
+    return quantity(np.clip(efficiency, 0, 1), "")
 
 
 def renogram(
     kidney: xr.DataArray,
     blood: xr.DataArray,
     *,
-    time_zero: float = 0,
+    time_zero: float | None = None,
     uptake_window: tuple[float, float] = UPTAKE_WINDOW,
 ) -> xr.Dataset:
     """The quantities of one kidney's background-free curve.
 
     `time_to_peak`, `half_time` and `mean_transit_time` in seconds; `ratio_20_min_to_peak`, `nora`
     and `output_efficiency` at 20 minutes, as fractions; and the `retention` function, with a
-    plateau of 1. `time_zero` is the injection, and `uptake_window` is counted from it.
+    plateau of 1. `uptake_window` counts from `time_zero`, by default the tracer's arrival.
     """
+    if time_zero is None:
+        time_zero = arrival_time(_curve(blood, "blood", 0))
     kidney, blood = _curve(kidney, "kidney", time_zero), _curve(blood, "blood", time_zero)
-    no_uptake = _uptake_problem(uptake_window, kidney, blood)
+    no_uptake = _uptake_problem(uptake_window, kidney)
     uptake = np.nan if no_uptake else mean_over(kidney, *uptake_window)
     if not (no_uptake or uptake > 0):
         no_uptake = "the kidney takes nothing up"
-    short = (
-        "" if reaches(kidney) >= _TWENTY_MINUTES - 15 else "the study is shorter than 20 minutes"
-    )
-    # A line through the frames around 20 minutes, which may be the study's very end.
-    distance = np.abs(kidney["time"].values - _TWENTY_MINUTES)
-    around = kidney[distance <= max(60, np.sort(distance)[1])]
-    late = float(line(around["time"].values - _TWENTY_MINUTES, around.values)[1])
+    no_inflow = no_uptake or _uptake_problem(uptake_window, blood)
+    if not (no_inflow or _covers(blood, 0, uptake_window[1])):
+        no_inflow = "the blood curve misses the first pass"
+    late, short = _at_twenty_minutes(kidney)
     peak_time, peak, no_peak = _peak(kidney)
     half_time = np.nan if no_peak else _half_time(kidney, peak_time, peak)
-
-    efficiency, no_blood = np.nan, ""
-    if reaches(blood) < _TWENTY_MINUTES - 15:
-        no_blood = "the blood curve ends before 20 minutes"
-    elif not no_uptake:
-        inflow = integral_of(blood)
-        scale = uptake / inflow(np.linspace(*uptake_window, 61)).mean()
-        efficiency = 1 - late / (scale * inflow(_TWENTY_MINUTES))
     found = {
         "time_to_peak": quantity(peak_time, "s", no_peak),
         "half_time": quantity(half_time, "s", no_peak or "not reached" * bool(np.isnan(half_time))),
-        "ratio_20_min_to_peak": quantity(late / peak, "", short),
+        "ratio_20_min_to_peak": quantity(late / peak, "", short or no_peak * bool(np.isnan(peak))),
         "nora": quantity(late / (uptake or np.nan), "", short or no_uptake),
-        "output_efficiency": quantity(efficiency, "", short or no_blood or no_uptake),
-        "mean_transit_time": quantity(0, "s", no_uptake),
+        "output_efficiency": quantity(0, "", short or no_inflow),
+        "mean_transit_time": quantity(0, "s", no_inflow),
     }
-    if not no_uptake:
-        retention = _retention(kidney, blood)
-        found |= _transit_times(retention) | {
-            "retention": retention / (retention[0].item() or np.nan)
-        }
-    return xr.Dataset(found)
+    if not no_inflow:
+        retention, cleared = deconvolve(kidney, blood)
+        found |= transit_times(retention)
+        found["retention"] = retention / (retention[0].item() or np.nan)
+        if not short:
+            found["output_efficiency"] = _output_efficiency(cleared, blood, uptake_window)
+    return xr.Dataset(found, attrs={"time_zero": time_zero})
 
 
 def split_function(
@@ -189,10 +193,12 @@ def split_function(
     right: xr.DataArray,
     blood: xr.DataArray,
     *,
-    time_zero: float = 0,
+    time_zero: float | None = None,
     uptake_window: tuple[float, float] = UPTAKE_WINDOW,
 ) -> xr.Dataset:
     """The left kidney's share, from 0 to 1: by `integral`, and by the `patlak`-Rutland slope."""
+    if time_zero is None:
+        time_zero = arrival_time(_curve(blood, "blood", 0))
     kidneys = [_curve(left, "left", time_zero), _curve(right, "right", time_zero)]
     blood = _curve(blood, "blood", time_zero)
     reason = _uptake_problem(uptake_window, *kidneys, blood)

@@ -1,28 +1,32 @@
-"""From a fit of a renogram to its table, beside what conventional ROI processing gives."""
+"""From a fit of a renogram to each kidney's curve, beside what conventional ROIs give."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from scipy import ndimage
 
-from kinesep.analysis.quantities.kidneys import SIDES, Boxes, box_mask, find_kidneys, propose_roles
-from kinesep.analysis.quantities.renal import UPTAKE_WINDOW, renogram, split_function
+from kinesep.analysis.quantities.kidneys import (
+    SIDES,
+    Boxes,
+    box_mask,
+    field,
+    find_kidneys,
+    midline,
+    propose_roles,
+    side_of,
+)
+from kinesep.analysis.quantities.renal import arrival_time
 from kinesep.analysis.regions import roi_curve, source_curves
+from kinesep.axes import upright
 from kinesep.errors import InputError
 from kinesep.sequence import as_sequence
 
-RESEARCH_USE = "For research use only, not for diagnosis."
-_ROWS = {
-    "time_to_peak": ("Time to peak", "min", 1 / 60),
-    "half_time": ("Half time", "min", 1 / 60),
-    "ratio_20_min_to_peak": ("20 min / peak", "", 1),
-    "nora": ("NORA at 20 min", "", 1),
-    "output_efficiency": ("Output efficiency at 20 min", "%", 100),
-    "mean_transit_time": ("Mean transit time, whole kidney", "min", 1 / 60),
-}
+# A pelvis source with less than this share of a kidney's peak is the other kidney's.
+_LEAST_PELVIS = 0.03
+# A kidney is cut where this share of its peak brightness lies on the edge of the crop.
+_CUT = 0.5
 
 
 def renal_curves(
@@ -35,9 +39,12 @@ def renal_curves(
 
     Also the separated `parenchyma`, and the `roi` and perirenal `background` of the conventional
     approach. `boxes` and `roles` default to `find_kidneys` and `propose_roles`.
+    The coordinates `no_kidney`, `no_parenchyma` and `no_split` say why a curve is NaN or a split
+    would be wrong, and `attrs["time_zero"]` is the tracer's arrival.
     """
-    boxes = boxes or find_kidneys(result)
-    if set(boxes) != set(SIDES):
+    result, whole = upright(result), upright(as_sequence(sequence))
+    boxes = boxes or find_kidneys(result, whole)
+    if not set(boxes) <= set(SIDES):
         raise InputError(f"boxes must be given for {SIDES}, not {tuple(boxes)}")
     roles = roles or propose_roles(result, boxes)
     chosen = {role: list(roles.get(role, [])) for role in ("parenchyma", "pelvis", "blood")}
@@ -48,9 +55,11 @@ def renal_curves(
             raise InputError(f"choose one or more of the fit's sources as the {role}")
     if set(chosen["parenchyma"]) & set(chosen["pelvis"]):
         raise InputError("a source cannot be both parenchyma and pelvis")
-    sequence = as_sequence(sequence).sel(time=result["time"].values)
+    sequence = whole.sel(time=result["time"].values)
     if "decay_factor" in result:
         sequence = sequence * result["decay_factor"]
+    if "baseline" in result:
+        sequence = sequence - result["baseline"]
     brightness = result["images"] * result["curves"].max("time")
     others = result.drop_sel(source=chosen["parenchyma"] + chosen["pelvis"])
 
@@ -60,17 +69,31 @@ def renal_curves(
             return roi_curve(sequence, roi, _ring(roi)) * roi.sum()
         return (source_curves(fit, roi) - source_curves(fit, _ring(roi))).sum("source") * roi.sum()
 
-    kidneys, parenchyma, conventional, rois = [], [], [], []
-    for side in SIDES:
-        parts = [brightness.sel(source=chosen[role]).sum("source").values for role in chosen]
-        roi = _outline(parts[0], parts[1], box_mask(boxes[side], result))
+    cortex, pelvis = (
+        brightness.sel(source=chosen[role]).sum("source").values
+        for role in ("parenchyma", "pelvis")
+    )
+    outlines = {side: _outline(cortex, pelvis, box_mask(boxes[side], result)) for side in boxes}
+    no_kidney = _absences(outlines, result, whole)
+    no_parenchyma, no_split = dict(no_kidney), next(filter(None, no_kidney.values()), "")
+    kidneys, parenchyma, conventional = np.full((3, len(SIDES), result.sizes["time"]), np.nan)
+    rois = np.zeros((len(SIDES), *cortex.shape), bool)
+    for row, side in enumerate(SIDES):
+        if no_kidney[side]:
+            continue
+        rois[row] = roi = outlines[side] & field(result)
         # Two kidneys may share a source, so each one's own curve comes from its own pixels: what
         # was measured there, less the sources that lie over it.
         wide = ndimage.binary_dilation(roi)
-        kidneys.append(net(wide) - net(wide, others))
-        parenchyma.append(kidneys[-1] - net(wide, result.sel(source=chosen["pelvis"])))
-        conventional.append(net(roi))
-        rois.append(roi)
+        kidneys[row], conventional[row] = net(wide) - net(wide, others), net(roi)
+        drained = net(wide, result.sel(source=chosen["pelvis"])).values
+        if drained.max() > _LEAST_PELVIS * kidneys[row].max():
+            parenchyma[row] = kidneys[row] - drained
+        else:
+            no_parenchyma[side] = "no source has the role of this kidney's pelvis"
+        edge = roi & ndimage.binary_dilation(~field(result))
+        if cortex[edge].max(initial=0) > _CUT * cortex[roi].max():
+            no_split = no_split or f"the fit's crop cuts through the {side} kidney"
     vessels = ndimage.gaussian_filter(
         brightness.sel(source=chosen["blood"]).sum("source").values, 1
     )
@@ -88,8 +111,47 @@ def renal_curves(
             "roi": (("side", *space), np.array(rois)),
             "background": (("side", *space), np.array([_ring(roi) for roi in rois])),
         },
-        {**result["time"].coords, "approach": ["separated", "ROI"], "side": list(SIDES)},
+        {
+            **result["time"].coords,
+            "approach": ["separated", "ROI"],
+            "side": list(SIDES),
+            "no_kidney": ("side", list(no_kidney.values())),
+            "no_parenchyma": ("side", list(no_parenchyma.values())),
+            "no_split": no_split,
+        },
+        {"time_zero": _time_zero(whole, result)},
     )
+
+
+def _time_zero(whole: xr.DataArray, result: xr.Dataset) -> float:
+    if frame := result.attrs.get("options", {}).get("arrival"):
+        return arrival_time(result["time"], frame)
+    # The fit's time range may begin at the arrival, or after it.
+    return arrival_time(whole.sum(whole.dims[1:]))
+
+
+def _absences(
+    outlines: Mapping[str, np.ndarray], result: xr.Dataset, whole: xr.DataArray
+) -> dict[str, str]:
+    """For each side, why it has no curve; empty where it has one."""
+    reasons = {side: f"the {side} kidney has no box" for side in SIDES}
+    for side, outline in outlines.items():
+        is_fitted = (outline & field(result) & result["mask"].values).any()
+        reasons[side] = f"the {side} kidney's box lies outside what was fitted" * (not is_fitted)
+    if all(reasons.values()):
+        raise InputError(" and ".join(reasons.values()))
+    if any(reasons.values()):
+        return reasons
+    left, right = (outlines[side] for side in SIDES)
+    middle = midline(result, whole)
+    spans = [ndimage.find_objects(1 * each)[0][1] for each in (left, right, left | right)]
+    *apart, together = (side_of(span, middle, result) for span in spans)
+    overlap = (left & right).sum() > 0.2 * min(left.sum(), right.sum())
+    if not (overlap or apart[0] == apart[1] == together is not None):
+        return reasons
+    if together is None:
+        raise InputError("both boxes lie on one kidney, whose side cannot be told; give one box")
+    return {side: f"both boxes lie on the {together} kidney" * (side != together) for side in SIDES}
 
 
 def _ring(roi: np.ndarray) -> np.ndarray:
@@ -107,39 +169,3 @@ def _outline(parenchyma: np.ndarray, pelvis: np.ndarray, box: np.ndarray) -> np.
     reach = max(2, round(box.any(axis=0).sum() / 3))
     closed = ndimage.binary_closing(np.pad(outline, reach), iterations=reach)
     return ndimage.binary_dilation(closed[reach:-reach, reach:-reach]) & box
-
-
-def renal_table(
-    curves: xr.Dataset, *, time_zero: float = 0, uptake_window: tuple[float, float] = UPTAKE_WINDOW
-) -> pd.DataFrame:
-    """One row for each `quantity`, `approach` and `side` of `renal_curves`.
-
-    Its `value` is in the row's `units`, or is NaN with a `note` that says why.
-    """
-    timing: dict[str, Any] = {"time_zero": time_zero, "uptake_window": uptake_window}
-    rows = []
-
-    def add(label: str, units: str, factor: float, found: xr.DataArray, *place: str) -> None:
-        rows.append((label, *place, factor * found.item(), units, found.attrs.get("reason", "")))
-
-    for approach in curves["approach"].values.tolist():
-        part = curves.sel(approach=approach)
-        split = split_function(part["kidney"][0], part["kidney"][1], part["blood"], **timing)
-        for side in SIDES:
-            for name, label in (("integral", "integral"), ("patlak", "Patlak-Rutland")):
-                share = split[name] if side == "left" else split[name].copy(data=1 - split[name])
-                add(f"Split function, {label}", "%", 100, share, approach, side)
-            found = renogram(part["kidney"].sel(side=side), part["blood"], **timing)
-            for name, row in _ROWS.items():
-                add(*row, found[name], approach, side)
-            if approach == "separated":
-                found = renogram(part["parenchyma"].sel(side=side), part["blood"], **timing)
-                add(
-                    "Mean transit time, parenchyma",
-                    "min",
-                    1 / 60,
-                    found["mean_transit_time"],
-                    approach,
-                    side,
-                )
-    return pd.DataFrame(rows, columns=["quantity", "approach", "side", "value", "units", "note"])

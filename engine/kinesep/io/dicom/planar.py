@@ -22,9 +22,10 @@ def read_planar(files: list[Dataset], request: Request) -> xr.DataArray:
     found = [(name, file, frames) for file in files for name, frames in _views(file).items()]
     names = [name for name, _, _ in found]
     views = {
-        name if names.count(name) == 1 else f"{name} in {Path(str(file.filename)).name} ({n})": n
-        - 1
-        for n, (name, file, _) in enumerate(found, 1)
+        name
+        if names.count(name) == 1
+        else f"{name} in {Path(str(file.filename)).name} ({n + 1})": n
+        for n, (name, file, _) in enumerate(found)
     }
     chosen = choose(views, request.view, "view", f"the study has {len(views)} views")
     name, dataset, frames = found[views[chosen]]
@@ -41,7 +42,7 @@ def read_planar(files: list[Dataset], request: Request) -> xr.DataArray:
     rates = np.multiply(stored, tags.number(dataset, "RescaleSlope", 1) * per_second, dtype="f4")
     if intercept := tags.number(dataset, "RescaleIntercept", 0):
         rates += intercept * per_second
-    attrs = {"units": "counts/s", "view": name, "decay_corrected": tags.decay_corrected(dataset)}
+    attrs = {"units": "counts/s", "view": name, **tags.decay(dataset)}
     attrs |= _geometry(dataset, _vector(dataset, "DetectorVector")[frames[0]])
     return build_sequence(rates, starts=starts, durations=durations, attrs=attrs)
 

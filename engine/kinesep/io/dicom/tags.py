@@ -11,6 +11,7 @@ from pydicom.pixels import pixel_array
 from pydicom.tag import Tag
 
 from kinesep.errors import InputError
+from kinesep.io.nuclides import half_life_of
 from kinesep.io.request import parsing
 
 AXIAL = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
@@ -103,9 +104,16 @@ def affine(
     return matrix
 
 
-def decay_corrected(dataset: Dataset) -> bool:
-    return (
-        "DECY" in (dataset.get("CorrectedImage") or ())
-        or dataset.get("DecayCorrection") in ("START", "ADMIN")
-        or dataset.get("DecayCorrected") == "YES"
-    )
+def decay(dataset: Dataset) -> dict[str, float | None]:
+    """Whether the image is corrected for decay, and the half-life; None where it does not say."""
+    corrections = dataset.get("CorrectedImage") or ()
+    words = {dataset.get("DecayCorrection"), dataset.get("DecayCorrected")}
+    corrected = None
+    if "DECY" in corrections or words & {"START", "ADMIN", "YES"}:
+        corrected = True
+    elif corrections or words & {"NONE", "NO"}:
+        corrected = False
+    tracer = item(dataset, "RadiopharmaceuticalInformationSequence")
+    nuclide = item(tracer, "RadionuclideCodeSequence").get("CodeMeaning")
+    half_life = number(tracer, "RadionuclideHalfLife", 0) or half_life_of(nuclide)
+    return {"decay_corrected": corrected, "half_life": half_life}

@@ -49,7 +49,7 @@ def read_volumes(slices: list[Slice], request: Request) -> xr.DataArray:
     if units == "counts":
         values /= durations.astype(np.float32)[:, None, None, None]
         units = "counts/s"
-    attrs = {"units": units, "decay_corrected": tags.decay_corrected(first.file)}
+    attrs = {"units": units, **tags.decay(first.file)}
     return build_sequence(
         values[:, 0] if index.shape[1] == 1 else values,
         starts=starts,
