@@ -11,12 +11,11 @@ LAYERS = [
     {"errors", "_version"},
     {"options", "sequence", "numerics", "axes", "units"},
     {"methods", "parallel"},
-    {"prepare", "flags"},
+    {"prepare"},
     {"separation"},
     {"analysis"},
     {"io", "phantoms"},
-    {"job", "summary"},
-    {"cohort"},
+    {"batch"},
     {"cli"},
 ]
 SCREEN_LAYERS = [
@@ -80,7 +79,7 @@ def test_the_dashboard_uses_public_names_only():
 
 def test_help_loads_nothing_heavy():
     script = (
-        "import sys, kinesep.cli; kinesep.cli.build_parser()\n"
+        "import sys, kinesep.cli; kinesep.cli.flags.build_parser()\n"
         "print({'numpy', 'xarray'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

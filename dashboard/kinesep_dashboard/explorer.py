@@ -20,8 +20,8 @@ from .controls.status import Status
 from .controls.transport import Transport
 from .island import Island
 from .model.files import at_path
+from .model.fit_settings import by_axis_name
 from .model.opening import offer_timing
-from .model.options import by_axis_name
 from .model.state import State
 from .model.study import as_study
 from .model.workspace import is_workspace, read_work, write_work

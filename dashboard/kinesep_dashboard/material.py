@@ -1,17 +1,20 @@
-"""panel-material-ui, imported so that it does not learn the working folder.
+"""panel-material-ui, imported so that it learns nothing and changes nothing.
 
 Its `FileSelector` takes that folder as a default on import, and Bokeh sends the defaults of every
 widget class with every page. A folder's name may be a patient's.
 """
 
 import contextlib
-import importlib
 import sys
 from pathlib import Path
 
-importlib.import_module("panel")  # first, to keep the detour short
+import panel as pn
+
+# The import also makes its design everyone's. Its own widgets, and what they hold, have it anyway.
+_design = pn.config.design
 with contextlib.chdir(Path(sys.prefix).anchor):
     import panel_material_ui as pmui
     from panel_material_ui.base import MaterialComponent
+pn.config.design = _design
 
 __all__ = ["MaterialComponent", "pmui"]

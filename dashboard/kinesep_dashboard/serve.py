@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import gc
 import logging
+import signal
 import socket
 import sys
 import threading
@@ -50,11 +51,9 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     # The imports make many lasting objects. Searching those for garbage would slow the start,
     # and later stall the stream.
     gc.disable()
-    # Where Dask is installed, xarray would spend a second on importing it.
-    sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
     from .model.files import at_path
+    from .model.fit_settings import iterate
     from .model.opening import open_files
-    from .model.options import iterate
     from .model.study import as_study
     from .model.workspace import is_workspace, read_work
 
@@ -104,6 +103,8 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     threading.Thread(target=ks.warm_up, daemon=True).start()
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    # Being terminated then cleans up as Ctrl+C does, uploads that are being read included.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.io_loop.start()
 
 

@@ -16,7 +16,24 @@ def _rows_then_columns(dims: Sequence[Hashable]) -> list[Hashable]:
 
 
 def upright(data: Labelled) -> Labelled:
-    """A study, an image or a result with its last axes in the order (y, x)."""
+    """Axes named x and y in the order (y, x), as pictures and boxes have them.
+
+    Parameters
+    ----------
+    data : DataArray or Dataset
+        A study, an image or a result.
+
+    Returns
+    -------
+    DataArray or Dataset
+        The same, transposed if need be. A result's `box` is turned with it.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.upright(ks.phantoms.three_discs().sequence.transpose("time", "x", "y")).dims
+    ('time', 'y', 'x')
+    """
     dims = data.dims if isinstance(data, xr.DataArray) else data["images"].dims
     order = _rows_then_columns(dims)
     if order == list(dims):

@@ -1,10 +1,14 @@
 """What Kinesep raises and warns about."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class InputError(ValueError):
     """A file, array or option that cannot be used. The message names the cause."""
+
+    def worded(self, spell: Callable[[str], str]) -> str:
+        """The message, with the argument that it asks for as `spell` writes its name."""
+        return str(self)
 
 
 class ChoiceNeeded(InputError):
@@ -15,7 +19,11 @@ class ChoiceNeeded(InputError):
         super().__init__(reason, argument, self.choices)
 
     def __str__(self) -> str:
-        return f"{self.reason}. Set {self.argument} to one of: {', '.join(map(repr, self.choices))}"
+        return self.worded(str)
+
+    def worded(self, spell: Callable[[str], str]) -> str:
+        choices = ", ".join(map(repr, self.choices))
+        return f"{self.reason}. Set {spell(self.argument)} to one of: {choices}"
 
 
 class UnsuitableMethod(InputError):

@@ -1,19 +1,22 @@
 """An option is declared once; sliders, command-line flags and validation come from that."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar, overload
 
 from kinesep.errors import InputError
 
 Kind = Literal["int", "float", "choice", "flag", "range", "box", "mask", "masks", "curve", "result"]
+Value = TypeVar("Value")
+# A result holds these as variables, and not among its options.
+ARRAY_KINDS = ("mask", "masks", "curve", "result")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Option:
+class Option(Generic[Value]):
     """One setting of a fit. A `default` of None means that the study decides."""
 
     name: str
@@ -55,22 +58,58 @@ class Option:
             raise self._refusal(f"{wanted} from {low:g} to {high:g}", value)
         return int(value) if whole else float(value)
 
-    def _checked_range(self, value: Any) -> list[float | None]:
+    def _checked_range(self, value: Any) -> tuple[float | None, float | None]:
         with suppress(TypeError, ValueError):
             low, high = (None if end is None else float(end) for end in value)
             if not isinstance(value, str) and (low is None or high is None or low < high):
-                return [low, high]
+                return low, high
         raise self._refusal("a start and a later end, either of which may be None", value)
 
     def _refusal(self, wanted: str, value: Any) -> InputError:
         return InputError(f"{self.name} must be {wanted}, not {value!r}")
 
 
-def resolve(declared: Iterable[Option], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
+class Options(Mapping[str, Any]):
+    """The checked options of one fit. They never change; what is settled goes into the result.
+
+    Looked up by its declaration, as in `options[R_MAX]`, a value has that declaration's type.
+    """
+
+    def __init__(self, declared: Mapping[str, Option[Any]], values: Mapping[str, Any]) -> None:
+        self._declared, self._values = declared, values
+
+    @overload
+    def __getitem__(self, key: Option[Value]) -> Value: ...
+    @overload
+    def __getitem__(self, key: str) -> Any: ...
+    def __getitem__(self, key: Option[Any] | str) -> Any:
+        return self._values[key.name if isinstance(key, Option) else key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def given(self, option: Option[Value]) -> Value | None:
+        """The value of an option that not every method has."""
+        return self._values.get(option.name)
+
+    def recorded(self, settled: Mapping[str, Any]) -> dict[str, Any]:
+        """As a result keeps them: without arrays, with the settled values, and as JSON would."""
+        values = {**self._values, **settled}
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in values.items()
+            if self._declared[name].kind not in ARRAY_KINDS
+        }
+
+
+def resolve(declared: Iterable[Option[Any]], given: Mapping[str, Any], owner: str) -> Options:
     """Every declared option with its checked or default value."""
     by_name = {option.name: option for option in declared}
     for name in sorted(given.keys() - by_name.keys()):
         close = difflib.get_close_matches(name, by_name, n=1)
         hint = f"Did you mean {close[0]!r}? " if close else ""
         raise InputError(f"{owner} has no option {name!r}. {hint}It takes: {', '.join(by_name)}")
-    return {name: option.checked(given.get(name)) for name, option in by_name.items()}
+    return Options(by_name, {name: o.checked(given.get(name)) for name, o in by_name.items()})

@@ -1,4 +1,7 @@
-"""Many independent jobs, on local cores or on a Dask cluster."""
+"""Many independent jobs, on local cores or on a Dask cluster.
+
+Not joblib: it starts workers at once, which takes longer than a small sweep, and stops if one dies.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence

@@ -11,23 +11,47 @@ import xarray as xr
 
 from kinesep._version import __version__
 from kinesep.errors import ConvergenceWarning, SlowFitWarning
+from kinesep.methods import common_options as common
 from kinesep.methods.interface import Step
+from kinesep.methods.option_help import with_options
 from kinesep.methods.registry import DEFAULT_METHOD, method_named
-from kinesep.numerics.threads import serial_blas
+from kinesep.numerics.threads import at_work, serial_blas
 from kinesep.options import resolve
-from kinesep.prepare.signed import SignedPreparation
-from kinesep.prepare.tracer import TracerPreparation
+from kinesep.prepare.chain import Chain
+from kinesep.prepare.signed import prepare_signed
+from kinesep.prepare.tracer import prepare_tracer
 from kinesep.sequence import as_sequence, originals_of, study_attrs
 
 _SLOW_SECONDS = 15
 
 
+@with_options
 def separate(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> xr.Dataset:
     """Separate a study into source images and their curves.
 
-    `sequence` is a DataArray with a `time` dimension, or an array with time first.
-    `METHODS[method].options` lists the options. In the result,
-    `xr.dot(images, curves, dim="source")` is the fitted sequence.
+    Parameters
+    ----------
+    sequence : DataArray, ndarray or Dataset
+        The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
+    method : str
+        A name in `METHODS`.
+    **options
+        The method's options, listed under Other Parameters.
+
+    Returns
+    -------
+    Dataset
+        `images(source, ...)`, each with a peak of 1, and `curves(source, time)` in the study's
+        units, so that `xr.dot(images, curves, dim="source")` is the fitted study. Convolution
+        methods add `input_function` and `kernels`, and Bayesian ones standard deviations. Its
+        `attrs` hold the options with their settled values, `converged` and `notes`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs(), r_max=5)
+    >>> result.images.shape, result.converged
+    ((3, 50, 50), True)
     """
     sequence = as_sequence(sequence)
     _warn_if_slow(sequence, method, options)
@@ -43,34 +67,86 @@ def separate(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> xr.
 
 def separate_quietly(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> xr.Dataset:
     """`separate`, for callers that report on convergence themselves."""
-    with serial_blas():
+    with serial_blas():  # held throughout, to save switching it for each step
         fit = _Fit(sequence, method, options)
         (last,) = deque(fit.steps(), maxlen=1)
         return fit.result(last)
 
 
+@with_options
 def iterate(
-    sequence: Any, method: str = DEFAULT_METHOD, *, every: float = 0, **options: Any
+    sequence: Any,
+    method: str = DEFAULT_METHOD,
+    *,
+    every: float = 0,
+    warn: bool = True,
+    **options: Any,
 ) -> Iterator[xr.Dataset]:
     """What `separate` returns, after each iteration. Bad input raises here, before the first.
 
-    On a large study that Dataset costs more than the iteration. With `every`, the fit runs on for
-    so many seconds between two of them; the first and the last are always given.
+    Parameters
+    ----------
+    sequence : DataArray, ndarray or Dataset
+        The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
+    method : str
+        A name in `METHODS`.
+    every : float
+        Seconds for which the fit runs on between two results, since on a large study a result costs
+        more than an iteration. The first and the last are always given.
+    warn : bool
+        Whether a fit that will be slow gives a `SlowFitWarning`.
+    **options
+        The method's options, listed under Other Parameters.
+
+    Returns
+    -------
+    iterator of Dataset
+        Stop iterating to cancel the fit.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> [fit.n_iter for fit in ks.iterate(ks.phantoms.three_discs(), max_iter=3)]
+    [1, 2, 3]
     """
     sequence = as_sequence(sequence)
-    _warn_if_slow(sequence, method, options)
+    if warn:
+        _warn_if_slow(sequence, method, options)
     return _Fit(sequence, method, options).results(every)
 
 
 def cost_warning(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> str:
-    """How long a slow fit will take, and a quicker way; empty for a fit that is not slow."""
+    """How long a slow fit will take, and a quicker way.
+
+    Parameters
+    ----------
+    sequence : DataArray, ndarray or Dataset
+        The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
+    method : str
+        A name in `METHODS`.
+    **options
+        Options of the fit, as for `separate`.
+
+    Returns
+    -------
+    str
+        Empty for a fit that should take under 15 seconds.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.cost_warning(ks.phantoms.three_discs(), "s-bss-vecdc")
+    ''
+    """
     chosen, sequence = method_named(method), as_sequence(sequence)
     resolved = resolve(chosen.options, options, method)
     if chosen.cost is None:
         return ""
-    frames = sequence["time"].sel(time=slice(*resolved["time_range"] or [None])).size
-    pixels = sequence[0].size if resolved["mask"] is None else np.count_nonzero(resolved["mask"])
-    seconds, quicker = chosen.cost(frames, pixels // resolved["binning"] ** 2, resolved)
+    frames = sequence["time"].sel(time=slice(*resolved[common.TIME_RANGE] or [None])).size
+    pixels = (
+        sequence[0].size if (mask := resolved[common.MASK]) is None else int(np.count_nonzero(mask))
+    )
+    seconds, quicker = chosen.cost(frames, pixels // resolved[common.BINNING] ** 2, resolved)
     if seconds < _SLOW_SECONDS:
         return ""
     length = f"{seconds / 60:.0f} minutes" if seconds > 100 else f"{round(seconds, -1):.0f} seconds"
@@ -83,7 +159,22 @@ def _warn_if_slow(sequence: Any, method: str, options: dict[str, Any]) -> None:
 
 
 def warm_up(method: str = DEFAULT_METHOD) -> None:
-    """Compile or load a method's loops now, so that the first fit starts at once."""
+    """Compile or load a method's loops now, so that the first fit starts at once.
+
+    Parameters
+    ----------
+    method : str
+        A name in `METHODS`.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.warm_up("bss+")
+    """
     # Large enough to take the paths that a real study takes.
     study = np.random.default_rng(0).random((48, 8, 8), np.float32)
     separate(study, method, r_max=3, max_iter=2, tol=0)
@@ -95,16 +186,16 @@ class _Fit:
         self.options = resolve(self.method.options, options, method)
         sequence = as_sequence(sequence)
         self._originals = originals_of(sequence, *options.values())
-        with serial_blas():
-            prepare = SignedPreparation if self.method.signed else TracerPreparation
-            self.preparation = prepare(sequence, self.options)
-            self._steps = self.method.start(self.preparation.problem, self.options)
+        with at_work():
+            prepare = prepare_signed if self.method.signed else prepare_tracer
+            self.chain: Chain[Any] = prepare(sequence, self.options)
+            self._steps = self.method.start(self.chain.study.problem, self.options)
         self._changes: list[float] = []
         self._counts: list[int] = []
 
     def steps(self) -> Iterator[Step]:
-        for _ in range(self.options["max_iter"]):
-            with serial_blas():
+        for _ in range(self.options[common.MAX_ITER]):
+            with at_work():
                 step = next(self._steps)
             self._changes.append(step.change)
             self._counts.append(step.n_sources)
@@ -115,32 +206,31 @@ class _Fit:
     def results(self, every: float) -> Iterator[xr.Dataset]:
         due = time.monotonic()
         for count, step in enumerate(self.steps(), 1):
-            if step.converged or count == self.options["max_iter"] or time.monotonic() >= due:
+            if step.converged or count == self.options[common.MAX_ITER] or time.monotonic() >= due:
                 yield self.result(step)
                 due = time.monotonic() + every
 
     def result(self, step: Step) -> xr.Dataset:
-        with serial_blas():
+        with at_work():
             snapshot = step.snapshot()
-        variables = self.preparation.restore(snapshot)
-        iterations, kept = len(self._changes), self.preparation.selection.sequence.attrs
+        variables = self.chain.restore(snapshot)
+        iterations, sequence = len(self._changes), self.chain.study.selection.sequence
         result = xr.Dataset(
             variables
             | {
-                "source": xr.Variable("source", snapshot.labels),
                 "iteration": xr.Variable("iteration", np.arange(1, iterations + 1)),
                 "change": xr.Variable("iteration", np.array(self._changes)),
                 "n_sources": xr.Variable("iteration", np.array(self._counts)),
             },
-            coords=self.preparation.selection.sequence.coords,
+            coords=sequence.coords,
             attrs={
-                **study_attrs(kept),
+                **study_attrs(sequence.attrs),
                 "method": self.method.name,
-                "options": dict(self.options),
+                "options": self.options.recorded({**self.chain.settled, **snapshot.settled}),
                 "version": __version__,
                 "n_iter": iterations,
                 "converged": bool(step.converged),
-                "notes": [*self.preparation.notes, *snapshot.notes],
+                "notes": [*self.chain.notes, *snapshot.notes],
             },
         )
         result.encoding = dict(self._originals)

@@ -91,11 +91,26 @@ def _floating(values: Any) -> Any:
 
 
 def as_sequence(study: Any) -> xr.DataArray:
-    """The study with time first, floating-point values, and checked timing in seconds.
+    """The study as Kinesep understands it. The caller's data is never changed.
 
-    Takes a DataArray with a `time` dimension, an array with time first, or a Dataset with a
-    `sequence` variable, such as a phantom. Without timing, `time` counts frames and says so in
-    its `units`. Labels that could name a patient are left out. The caller's data is never changed.
+    Parameters
+    ----------
+    study : DataArray, ndarray or Dataset
+        A DataArray with a `time` dimension, an array with time first, or a phantom.
+
+    Returns
+    -------
+    DataArray
+        With time first, floating-point values, and `time` and `frame_duration` in seconds. Without
+        timing, `time` counts frames and says so in its `units`. Attributes and coordinates that
+        could name a patient are left out.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> import numpy as np
+    >>> ks.as_sequence(np.ones((5, 8, 8))).time.units
+    'frames'
     """
     if isinstance(study, xr.Dataset) and "sequence" in study:
         study = study["sequence"]
@@ -114,6 +129,29 @@ def as_sequence(study: Any) -> xr.DataArray:
     plain = xr.DataArray(sequence.data, coords, sequence.dims, attrs=study_attrs(study.attrs))
     plain.name, plain.encoding = None, originals_of(study)
     return plain
+
+
+def is_tomographic(sequence: xr.DataArray) -> bool:
+    """Whether a study is labelled as a slice or a volume, and not as a projection.
+
+    Parameters
+    ----------
+    sequence : DataArray
+        A study with time first.
+
+    Returns
+    -------
+    bool
+        True for a volume, and for values per millilitre.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.is_tomographic(ks.phantoms.pet(shape=(16, 16)).sequence)
+    True
+    """
+    is_volume = sum(size > 1 for size in sequence.shape[1:]) == 3
+    return is_volume or str(sequence.attrs.get("units")).lower().endswith(("/ml", "/cc"))
 
 
 def originals_of(*things: object) -> dict[Hashable, Any]:

@@ -55,10 +55,3 @@ def screen(visit, address):
     screen.wait_for_end()
     screen.page.get_by_text("Solver", exact=True).wait_for()  # the last part to load
     return screen
-
-
-def pytest_collection_modifyitems(items):
-    """A real mouse can race a page that is still laying itself out. Reruns show in the summary."""
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker(pytest.mark.flaky(reruns=2))

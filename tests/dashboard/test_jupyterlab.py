@@ -46,7 +46,7 @@ def test_explorer_streams_hands_back_its_fit_and_does_a_whole_piece_of_work(
         screen.upload({"again.npy": npy(study[:, ::-1])})
         screen.see_sources("no timing")
         screen.assert_shows(ks.separate(study[:, ::-1], r_max=2))
-        assert screen.download().suggested_filename == "again-npy-sources.nc"
+        assert ks.load(screen.download().path()).sizes["source"] == 2
 
         tune_a_kidney(screen, tmp_path)
         screen.page.context.close()

@@ -25,11 +25,11 @@ def test_regions_rates_and_hints(screen):
 
     screen.use("smooth-dc")
     screen.unfold("Hints and blood")
-    hints = {"<b>blood": STUDY[0] > 100, "late": STUDY[-1] > 100}
+    hints = {"blood": STUDY[0] > 100, "hint 1": STUDY[-1] > 100}
     screen.upload({f"{name}.npy": npy(mask) for name, mask in hints.items()}, into="pick-hints")
-    screen.wait_for_text("attached-hints", "<b>blood, late")
-    screen.upload({"heart.npy": npy(hints["<b>blood"])}, into="pick-input_function")
-    fit = ks.separate(STUDY, "smooth-dc", hints=hints, input_function=hints["<b>blood"])
+    screen.wait_for_text("attached-hints", "blood, hint 1")
+    screen.upload({"heart.npy": npy(hints["blood"])}, into="pick-input_function")
+    fit = ks.separate(STUDY, "smooth-dc", hints=hints, input_function=hints["blood"])
     screen.assert_shows(fit)
     screen.assert_plots("input_function", "y", fit.input_function)
     assert set(hints) <= set(screen.data("images_tiles")["title"])

@@ -122,7 +122,7 @@ def test_the_page_asks_for_units_and_keeps_a_row_for_each_source():
     page.statements["blood_units"].value = "kBq/ml"
     result = ks.separate(phantom)
     ki = ks.patlak(result.curves, ks.scale_input(result, samples)).ki
-    assert csv_of(page).value[: len(ki)].max() == pytest.approx(ki.max(), rel=0.3)
+    assert csv_of(page).value[: len(ki)].max() == pytest.approx(ki.max().item(), rel=0.3)
     assert cells(page, r"brain \(2\)") != cells(page, r"brain \(3\)")
 
 

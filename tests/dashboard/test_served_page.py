@@ -137,7 +137,9 @@ def test_download_replay_pause_and_a_setting_out_of_range(screen, fit):
 
     screen.choose("netCDF", ".ica")
     with zipfile.ZipFile(screen.download().path()) as archive:
-        mix = np.loadtxt(archive.open("small-npy-sources.ica/melodic_mix"))
+        mix = np.loadtxt(
+            archive.open(next(n for n in archive.namelist() if n.endswith(".ica/melodic_mix")))
+        )
     assert mix.shape == fit.curves.T.shape
 
     screen.page.locator(".scrubber .noUi-handle").press("Home")

@@ -11,7 +11,7 @@ import kinesep as ks
 from dashboard.screen import npy, small_study
 from dashboard.servers import eventually
 from kinesep_dashboard import Explorer
-from kinesep_dashboard.model import files, opening, regions, steering
+from kinesep_dashboard.model import drawing, files, opening, steering
 from kinesep_dashboard.model.shelf import MOST_FITS, Shelf
 from kinesep_dashboard.tabs.composite import Composite
 
@@ -92,15 +92,15 @@ def test_each_edit_is_the_engines_and_is_undone_in_turn(explorer):
 def test_a_region_crops_and_hints_until_it_is_deleted(explorer):
     state, mask = explorer.state, ks.polygon_mask(STUDY.shape[1:], *TRIANGLE)
     state.set_method("bss+")
-    regions.add(state, *TRIANGLE)
-    regions.add(state, TRIANGLE[0] - 50, TRIANGLE[1])
-    regions.hint(state, "Region 1")
-    regions.rename(state, "Region 1", "heart")
-    regions.crop(state, "heart")
+    drawing.add(state, *TRIANGLE)
+    drawing.add(state, TRIANGLE[0] - 50, TRIANGLE[1])
+    drawing.hint(state, "Region 1")
+    drawing.rename(state, "Region 1", "heart")
+    drawing.crop(state, "heart")
     assert list(state.regions) == ["heart"]
     expected = ks.separate(STUDY, "smooth-dc", r_max=3, mask=mask, hints={"heart": mask})
     assert_same(explorer.wait(), expected)
-    regions.delete(state, "heart")
+    drawing.delete(state, "heart")
     assert (state.options, state.regions, state.region) == ({"r_max": 3}, {}, "")
 
 
@@ -108,8 +108,8 @@ def test_a_workspace_reopens_whole(explorer, tmp_path):
     state, path = explorer.state, tmp_path / f"work{ks.WORKSPACE_SUFFIX}"
     first = explorer.result
     state.shelf.change(1, pinned=True, name="a/b <i>")
-    regions.add(state, *TRIANGLE)
-    regions.crop(state, "Region 1")
+    drawing.add(state, *TRIANGLE)
+    drawing.crop(state, "Region 1")
     steering.rename(state, int(explorer.wait().source[0]), "ledvina č. 1")
     state.extras = {"tab": {"choice": [1, 2]}}
     explorer.save_workspace(path)
@@ -120,9 +120,9 @@ def test_a_workspace_reopens_whole(explorer, tmp_path):
     for again in (Explorer(path), uploaded):
         assert_same(again.wait(), explorer.result)
         assert ks.source_names(again.result)[0] == "ledvina č. 1"
-        assert (again.state.study.name, again.state.extras) == (state.study.name, state.extras)
+        assert (again.state.study.title, again.state.extras) == (state.study.title, state.extras)
         assert again.state.options.keys() == state.options.keys()
-        assert regions.is_crop(again.state, "Region 1")
+        assert drawing.is_crop(again.state, "Region 1")
         pinned = again.state.shelf[1]
         assert (pinned.name, pinned.pinned, pinned.options) == ("a/b <i>", True, {"r_max": 3})
         assert_same(pinned.result, first)

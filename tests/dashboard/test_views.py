@@ -143,7 +143,7 @@ def test_a_saved_view_is_drawn_without_the_internet(found, browser, tmp_path):
     assert complaints == []
 
 
-def test_a_view_in_a_notebook_links_to_no_stylesheet():
+def test_a_view_in_a_notebook_draws_offline(visit):
     cells = (
         "import kinesep as ks\nfrom kinesep_dashboard import views",
         "views.sources(ks.phantoms.three_discs())",
@@ -151,8 +151,11 @@ def test_a_view_in_a_notebook_links_to_no_stylesheet():
     notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
     NotebookClient(notebook, timeout=120).execute()
     page = notebook.cells[1].outputs[-1]["data"]["text/html"]
+    screen = visit("about:blank")
+    screen.page.set_content(page)
+    screen.page.frames[1].wait_for_function("window.Bokeh?.documents[0]?.is_idle")
+    screen.page.wait_for_function("document.querySelector('iframe').offsetHeight > 350")
     assert "washout" in page
-    assert "ImportedStyleSheet" not in page
 
 
 def test_a_sweep_is_a_map_of_what_each_cell_leaves_unexplained(discs):

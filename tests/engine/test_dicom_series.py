@@ -1,7 +1,12 @@
+import struct
+from functools import partial
+
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
 from pydicom import uid
+from pydicom.encaps import encapsulate
 
 import kinesep as ks
 from dicom_files import clock, dynamic_nm, image, item, save, slice_files
@@ -119,13 +124,53 @@ def test_enhanced_multi_frame(tmp_path):
     assert starts(sequence) == STARTS.tolist()
 
 
-def test_jpeg_2000(tmp_path):
-    stored = np.random.default_rng(0).integers(0, 900, (2, 2, 32, 32))
-    for path in slice_files(tmp_path, stored, STARTS, DURATIONS, RescaleSlope=1):
+def lossless_jpeg(image):
+    """Process 14 of ITU-T T.81 with the first predictor, and a code of 5 bits for each category."""
+    predicted = np.c_[np.r_[2**15, image[:-1, 0]], image[:, :-1]]
+    bits = ""
+    for difference in ((image - predicted + 2**15) % 2**16 - 2**15).ravel().tolist():
+        size = abs(difference).bit_length()
+        extra = f"{(difference - (difference < 0)) % 2**size:0{size}b}" if 0 < size < 16 else ""
+        bits += f"{size:05b}{extra}"
+    bits += "1" * (-len(bits) % 8)
+    scan = int(bits, 2).to_bytes(len(bits) // 8).replace(b"\xff", b"\xff\0")
+    frame = struct.pack(">HHBHHB3B", 0xFFC3, 11, 16, *image.shape, 1, 1, 0x11, 0)
+    table = b"\xff\xc4\0\x24\0" + bytes([0] * 4 + [17] + [0] * 11) + bytes(range(17))
+    return b"\xff\xd8" + frame + table + b"\xff\xda\0\x08\x01\x01\0\x01\0\0" + scan + b"\xff\xd9"
+
+
+def compressed(folder, stored, syntax, encode, **tags):
+    for path in slice_files(folder, stored, STARTS, DURATIONS, RescaleSlope=1, **tags):
         dataset = pydicom.dcmread(path)
-        dataset.compress(uid.JPEG2000Lossless)
+        dataset.PixelData = encapsulate([encode(dataset.pixel_array)])
+        dataset.file_meta.TransferSyntaxUID = syntax
         dataset.save_as(path)
-    np.testing.assert_array_equal(ks.read(tmp_path), stored)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("syntax", "encode", "signed"),
+    [
+        (uid.JPEGLosslessSV1, lambda image: lossless_jpeg(image.astype(int)), 0),
+        (uid.JPEGLossless, lambda image: lossless_jpeg(image.astype(int) % 2**16), 1),
+        (uid.JPEGLSLossless, imagecodecs.jpegls_encode, 0),
+        (uid.JPEG2000Lossless, partial(imagecodecs.jpeg2k_encode, codecformat="j2k"), 1),
+    ],
+    ids=["lossless JPEG", "signed lossless JPEG", "JPEG-LS", "JPEG 2000"],
+)
+def test_compressed_pixels(tmp_path, syntax, encode, signed):
+    stored = np.random.default_rng(0).integers(0, 40_000, (2, 2, 32, 32)) - 20_000 * signed
+    folder = compressed(tmp_path, stored, syntax, encode, PixelRepresentation=signed)
+    np.testing.assert_array_equal(ks.read(folder), stored)
+
+
+def test_a_missing_codec_and_our_own_fault_are_not_called_damage(tmp_path, monkeypatch):
+    stored = np.ones((2, 2, 8, 8))
+    with pytest.raises(ks.InputError, match=r"MPEG2.*no codec"):
+        ks.read(compressed(tmp_path / "video", stored, uid.MPEG2MPML, np.ndarray.tobytes))
+    monkeypatch.setattr("kinesep.io.dicom.volumes.build_sequence", None)
+    with pytest.raises(TypeError, match="not callable"):
+        ks.read(slice_files(tmp_path / "plain", stored, STARTS, DURATIONS))
 
 
 @pytest.mark.parametrize("signed", [0, 1])

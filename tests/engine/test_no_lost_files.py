@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import kinesep as ks
-from kinesep import job
+from kinesep.batch import job
 from kinesep.cli import main
 
 STUDY = ks.as_sequence(ks.phantoms.three_discs())

@@ -88,7 +88,7 @@ def test_a_cohort_goes_on_past_a_bad_study_and_resumes(studies, capsys, monkeypa
             raise KeyboardInterrupt
         return ks.separate(sequence, **options)
 
-    monkeypatch.setattr("kinesep.job.separate_and_edit", interrupted)
+    monkeypatch.setattr("kinesep.batch.job.separate_and_edit", interrupted)
     with pytest.raises(SystemExit, match="130"):
         main(command)
     first = Path("out/sub-0_scan.nc").stat().st_mtime_ns

@@ -34,7 +34,15 @@ data.items.forEach((item, index) => {
     if (!row) {
         row = add(rows, "div", {key: item.key})
         row.tick = add(row, "input", {type: "checkbox"})
-        row.tick.onchange = () => tell("tick", row.tick.checked)
+        row.tick.onchange = () => {
+            // A list that was already on its way must not take the click back.
+            clearTimeout(row.unanswered)
+            row.unanswered = setTimeout(() => {
+                row.unanswered = null
+                row.tick.checked = row.ticked
+            }, 5000)
+            tell("tick", row.tick.checked)
+        }
         row.field = add(row, "input", {className: "name", maxLength: data.longest})
         row.field.onchange = () => {
             if (row.field.value.trim() || item.blank) tell("rename", row.field.value)
@@ -48,7 +56,12 @@ data.items.forEach((item, index) => {
     if (rows.children[index] !== row) rows.insertBefore(row, rows.children[index])
     row.className = item.current ? "row current" : "row"
     row.style.borderLeftColor = item.colour ?? ""
-    row.tick.checked = item.ticked
+    row.ticked = item.ticked
+    if (!row.unanswered || row.tick.checked === item.ticked) {
+        clearTimeout(row.unanswered)
+        row.unanswered = null
+        row.tick.checked = item.ticked
+    }
     row.tick.ariaLabel = `Tick ${item.name || item.blank}`
     row.field.placeholder = item.blank ?? ""
     if (row.shown !== item.name) row.shown = row.field.value = item.name

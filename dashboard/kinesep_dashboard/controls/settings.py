@@ -10,7 +10,7 @@ import kinesep as ks
 
 from .. import style
 from ..material import pmui
-from ..model.options import FILE_KINDS, INITIAL
+from ..model.fit_settings import FILE_KINDS, INITIAL
 from ..model.state import State
 from ..view import View
 from . import attachments

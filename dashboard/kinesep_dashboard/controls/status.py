@@ -4,7 +4,7 @@ import panel as pn
 
 from .. import style
 from ..material import pmui
-from ..model.options import INITIAL
+from ..model.fit_settings import INITIAL
 from ..model.state import State
 from ..view import View
 

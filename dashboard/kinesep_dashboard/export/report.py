@@ -31,9 +31,30 @@ def report(
     title: str = "Kinesep report",
     basis: str = "",
 ) -> str:
-    """HTML with the sources, their curves, the notes and the settings.
+    """A fit as one HTML page, with its sources, curves, notes and settings.
 
-    `table` holds quantities, such as `kinesep.renal_table`, and `basis` says what they rest on.
+    Parameters
+    ----------
+    result : Dataset
+        A result of `kinesep.separate`.
+    table : DataFrame, optional
+        Quantities, such as `kinesep.renal_table` returns.
+    title : str
+        The page's heading.
+    basis : str
+        What the quantities rest on.
+
+    Returns
+    -------
+    str
+        HTML that needs nothing else.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> from kinesep_dashboard.export import report
+    >>> "3 sources" in report(ks.separate(ks.phantoms.three_discs()))
+    True
     """
     scripts, plots = _sources(result)
     attrs = result.attrs
@@ -72,7 +93,31 @@ def save_report(
     overwrite: bool = False,
     **words: str,
 ) -> None:
-    """Write `report` to a file; `words` are its `title` and `basis`."""
+    """Write `report` to a file, whole or not at all.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `kinesep.separate`.
+    path : path
+        The file to write.
+    table : DataFrame, optional
+        Quantities, such as `kinesep.renal_table` returns.
+    overwrite : bool
+        Whether to replace a file that exists.
+    **words
+        The report's `title` and `basis`.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> from kinesep_dashboard.export import save_report
+    >>> save_report(ks.separate(ks.phantoms.three_discs()), "report.html", overwrite=True)
+    """
     ks.save_text(report(result, table, **words), path, overwrite=overwrite)
 
 

@@ -35,13 +35,7 @@ class Files:
             paths = [Path(folder, name) for name in self.contents]
             for path, content in zip(paths, self.contents.values(), strict=True):
                 path.write_bytes(content)
-            try:
-                yield paths
-            except ks.ChoiceNeeded:
-                raise
-            except ks.InputError as error:
-                kind = ks.TimingError if isinstance(error, ks.TimingError) else ks.InputError
-                raise kind(str(error).replace(folder + os.sep, "")) from error
+            yield paths
 
 
 def at_path(path: str | os.PathLike[str]) -> Files:

@@ -12,7 +12,7 @@ import xarray as xr
 import kinesep as ks
 
 from .files import Files, read_one
-from .options import accepted, belongs_to_study, iterate, iterate_later, where
+from .fit_settings import accepted, belongs_to_study, iterate, iterate_later, where
 from .reader import Request
 from .state import STUDY_TAB, Opened, State
 from .study import Study, from_example, from_files

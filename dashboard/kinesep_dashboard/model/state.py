@@ -12,7 +12,7 @@ import xarray as xr
 import kinesep as ks
 
 from .deliveries import Deliveries
-from .options import (
+from .fit_settings import (
     INITIAL,
     accepted,
     belongs_to_study,

@@ -5,7 +5,7 @@ from functools import partial
 
 import kinesep as ks
 
-from .options import INITIAL, declared
+from .fit_settings import INITIAL, declared
 from .state import State
 
 MOST_UNDOS = 10

@@ -10,7 +10,7 @@ import xarray as xr
 import kinesep as ks
 
 from .files import Files, read_one
-from .options import declared
+from .fit_settings import declared
 from .shelf import Fit
 from .study import Study, from_example
 

@@ -36,7 +36,7 @@ class Pixel(TimeChart):
             pixel = snapshot.isel(study.place(state.slice_index, state.pixel))
             times, fitted = pixel["time"].values, ks.fitted(pixel).values
             # Dozens of signed shares, far below the mean, would only hide the fit.
-            if "z_maps" not in pixel:
+            if not ks.is_signed(pixel):
                 labels = pixel["source"].values.tolist()
                 parts = pixel["images"].values[:, None] * pixel["curves"].values
         self._parts.show(labels, times, parts)

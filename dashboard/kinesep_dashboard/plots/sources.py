@@ -13,7 +13,7 @@ from ..view import View
 from .mosaic import Mosaic
 from .naming import titles
 from .pointer import emphasis, highlight_on_hover
-from .slices import SliceSlider
+from .slice_slider import SliceSlider
 from .wire import send
 
 LEVELS = 255

@@ -51,7 +51,7 @@ class TrueCurves:
             ):
                 if (estimate := drawn.get(label)) is not None:
                     scale = np.abs(estimate).max() / (np.abs(curve).max() or 1)
-                    sign = -1 if "z_maps" in snapshot and curve @ estimate < 0 else 1
+                    sign = -1 if ks.is_signed(snapshot) and curve @ estimate < 0 else 1
                     line = sign * scale * curve + (offsets[label] if offsets else 0)
                     rows.append((times, line, style.colour(label), str(name), float(mae)))
             mae, mse = (float(scores[error].mean()) for error in ("mae", "mse"))

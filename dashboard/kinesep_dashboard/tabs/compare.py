@@ -19,7 +19,7 @@ from ..plots.chart import TimeChart
 from ..plots.mosaic import Mosaic
 from ..plots.naming import titles
 from ..plots.pointer import emphasis, highlight_on_hover
-from ..plots.slices import SliceSlider
+from ..plots.slice_slider import SliceSlider
 from ..plots.wire import send, send_rows
 from ..view import View
 

@@ -13,13 +13,13 @@ import kinesep as ks
 from .. import style
 from ..controls.rows import Rows
 from ..material import pmui
-from ..model import regions
+from ..model import drawing
 from ..model.background import Background
 from ..model.state import State
 from ..plots.chart import SourceLines, TimeChart
 from ..plots.mosaic import Mosaic
 from ..plots.sketch import OUTLINE_COLOUR, SHAPES, Sketch
-from ..plots.slices import SliceSlider
+from ..plots.slice_slider import SliceSlider
 from ..plots.wire import send
 from ..view import View
 
@@ -32,7 +32,7 @@ GRID = """
 """
 HELP = (
     "Crop fits only this region. Hint starts a source there and names it, with "
-    f"{ks.METHODS[regions.HINTING_METHOD].title}. The ticked region is plotted below."
+    f"{ks.METHODS[drawing.HINTING_METHOD].title}. The ticked region is plotted below."
 )
 NO_BACKGROUND = "No background"
 
@@ -64,7 +64,7 @@ class Canvas(View):
     def _add(self, xs: np.ndarray, ys: np.ndarray) -> None:
         at = self.state.slice_index
         slices = slice(None) if self._through.value else slice(at, at + 1)
-        regions.add(self.state, *self._mosaic.to_image(xs, ys), slices)
+        drawing.add(self.state, *self._mosaic.to_image(xs, ys), slices)
 
     def draw(self) -> None:
         state, study = self.state, self.state.study
@@ -90,12 +90,12 @@ class RegionList(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         acts: dict[str, Any] = {
-            "rename": regions.rename,
-            "Crop": regions.crop,
-            "Uncrop": regions.uncrop,
-            "Hint": regions.hint,
-            "Unhint": regions.unhint,
-            "Delete": regions.delete,
+            "rename": drawing.rename,
+            "Crop": drawing.crop,
+            "Uncrop": drawing.uncrop,
+            "Hint": drawing.hint,
+            "Unhint": drawing.unhint,
+            "Delete": drawing.delete,
         }
         actions: dict[str, Any] = {label: partial(act, state) for label, act in acts.items()}
         actions["tick"] = lambda name, on: state.param.update(region=name if on else "")
@@ -120,8 +120,8 @@ class RegionList(View):
                 "colour": OUTLINE_COLOUR if name == state.region else None,
                 "detail": f"{np.count_nonzero(mask):,} pixels",
                 "buttons": [
-                    "Uncrop" if regions.is_crop(state, name) else "Crop",
-                    "Unhint" if regions.is_hint(state, name) else "Hint",
+                    "Uncrop" if drawing.is_crop(state, name) else "Crop",
+                    "Unhint" if drawing.is_hint(state, name) else "Hint",
                     "Delete",
                 ],
             }

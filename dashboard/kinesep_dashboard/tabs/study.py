@@ -10,7 +10,7 @@ from ..material import pmui
 from ..model.state import SOURCES_TAB, State
 from ..plots.chart import TimeChart
 from ..plots.mosaic import Mosaic
-from ..plots.slices import SliceSlider
+from ..plots.slice_slider import SliceSlider
 from ..plots.wire import send
 from ..view import View
 

@@ -14,7 +14,7 @@ from .. import style
 from ..island import plot_island
 from ..material import pmui
 from ..model.background import Background
-from ..model.options import INITIAL
+from ..model.fit_settings import INITIAL
 from ..model.state import SOURCES_TAB, State
 from ..model.sweep import Place, SweepRun
 from ..model.sweep_values import parsed, suggested, sweepable
@@ -75,7 +75,7 @@ class Sweep(View):
         self.status = style.text(css_classes=["sweep-status"], align="center", min_height=36)
         self._holder = pn.Column(**style.FILL)
         # The map needs HoloViews, which takes a second to import.
-        threading.Thread(target=import_module, args=["holoviews.plotting.bokeh"]).start()
+        threading.Thread(target=import_module, args=["kinesep_dashboard.views"]).start()
         self.layout = style.card(
             style.text(style.captioned("Sweep", INTRODUCTION), margin=(0, 2, 6, 2)),
             style.row(self.across.option, self.across.values),

@@ -18,7 +18,7 @@ from ..model.state import State
 from ..plots.chart import Chart
 from ..plots.mosaic import Mosaic
 from ..plots.scaled import ScaledTiles
-from ..plots.slices import SliceSlider
+from ..plots.slice_slider import SliceSlider
 from ..plots.spectrum import SpectrumChart
 from .finished import FinishedView
 

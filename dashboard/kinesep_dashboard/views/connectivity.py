@@ -18,7 +18,25 @@ _COLUMNS = 4
 
 
 def connectivity_patterns(found: xr.Dataset) -> hv.Layout:
-    """Each pattern's matrix beside its weight in every window."""
+    """Each pattern's matrix beside its weight in every window.
+
+    Parameters
+    ----------
+    found : Dataset
+        What `kinesep.dynamic_connectivity` or `kinesep.connectivity_patterns` returns.
+
+    Returns
+    -------
+    holoviews.Layout
+        A row for each pattern.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> from kinesep_dashboard import views
+    >>> phantom = ks.phantoms.connectivity_sessions(sessions=2, regions=5)
+    >>> view = views.connectivity_patterns(ks.dynamic_connectivity(phantom.curves, count=2))
+    """
     _require(found, "patterns")
     weight = hv.Dimension("weight", unit="Fisher z")
     panels = []
@@ -26,22 +44,44 @@ def connectivity_patterns(found: xr.Dataset) -> hv.Layout:
         matrix = found["patterns"].sel(pattern=number)
         curve = over_time(found["weights"].sel(pattern=number), weight, _SIDE, 3 * _SIDE)
         panels += [
-            _matrix(matrix, "loading", f"Pattern {number}").opts(**diverging(matrix.values)),
-            curve.opts(color=style.colour(number), title=f"Weight of pattern {number}"),
+            _matrix(matrix, "loading", f"Pattern {number}").opts(
+                backend="bokeh", **diverging(matrix.values)
+            ),
+            curve.opts(
+                backend="bokeh", color=style.colour(number), title=f"Weight of pattern {number}"
+            ),
         ]
     return arranged(panels, 2)
 
 
 def connectivity_states(found: xr.Dataset) -> hv.Layout:
-    """The states' matrices on one scale, when each is active, and their statistics."""
+    """The states' matrices on one scale, when each is active, and their statistics.
+
+    Parameters
+    ----------
+    found : Dataset
+        What `kinesep.dynamic_connectivity` or `kinesep.connectivity_states` returns.
+
+    Returns
+    -------
+    holoviews.Layout
+        The matrices, above a timeline, occupancy, dwell time and transitions.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> from kinesep_dashboard import views
+    >>> phantom = ks.phantoms.connectivity_sessions(sessions=2, regions=5)
+    >>> view = views.connectivity_states(ks.dynamic_connectivity(phantom.curves, count=2))
+    """
     _require(found, "states")
     scale = diverging(found["states"].values)
     matrices = [
-        _matrix(state, "Fisher z", f"State {state['state'].item()}").opts(**scale)
+        _matrix(state, "Fisher z", f"State {state['state'].item()}").opts(backend="bokeh", **scale)
         for state in found["states"]
     ]
     for matrix in matrices[:-1]:
-        matrix.opts(colorbar=False)
+        matrix.opts(backend="bokeh", colorbar=False)
     padding = [hv.Empty() for _ in range(-len(matrices) % _COLUMNS)]
     dwell_time = hv.Dimension("dwell time", unit=found["dwell_time"].attrs.get("units"))
     summaries = [
@@ -69,6 +109,7 @@ def _grid(matrix: xr.DataArray, values: np.ndarray, quantity: str, title: str) -
     edges = (-0.5, -0.5, len(labels) - 0.5, len(labels) - 0.5)
     image = hv.Image((positions, positions, values), [columns, rows], quantity, bounds=edges)
     return image.opts(
+        backend="bokeh",
         title=title,
         frame_width=_SIDE,
         frame_height=_SIDE,
@@ -84,6 +125,7 @@ def _matrix(matrix: xr.DataArray, quantity: str, title: str) -> hv.Image:
     # A region's connectivity with itself is not estimated.
     values = np.where(np.eye(len(matrix)), np.nan, matrix)
     return _grid(matrix, values, quantity, f"{title} ({quantity})").opts(
+        backend="bokeh",
         clipping_colors={"NaN": "#BBBBBB"},
         labelled=[],
         tools=["hover"],
@@ -105,6 +147,7 @@ def _timeline(found: xr.Dataset) -> hv.Rectangles:
     visits = (*bars, state[first], list(map(style.colour, state[first])))
     corners = [time_axis(active), "session", "until", "top"]
     return hv.Rectangles(visits, corners, ["state", "colour"]).opts(
+        backend="bokeh",
         title="Active state",
         color="colour",
         line_alpha=0,
@@ -123,6 +166,7 @@ def _bars(values: xr.DataArray, quantity: hv.Dimension, title: str) -> hv.Bars:
     states = values["state"].values.tolist()
     table = list(map(str, states)), values.values, list(map(style.colour, states))
     return hv.Bars(table, "state", [quantity, "colour"]).opts(
+        backend="bokeh",
         title=title,
         color="colour",
         line_alpha=0,
@@ -140,9 +184,10 @@ def _transitions(counts: xr.DataArray) -> hv.Overlay:
     rows, columns = np.nonzero(np.isfinite(changes))
     text = [str(count) for count in counts.values[rows, columns]]
     image = _grid(counts, changes, "count", "Transitions").opts(
+        backend="bokeh",
         cmap=list(Blues256[:100:-1]),
         clim=(0, np.nanmax(changes, initial=1)),
         clipping_colors={"NaN": "#BBBBBB"},
     )
     labels = hv.Labels((columns, rows, text), image.kdims, "text")
-    return image * labels.opts(text_color="black", text_font_size="9pt", **PANEL)
+    return image * labels.opts(backend="bokeh", text_color="black", text_font_size="9pt", **PANEL)

@@ -2,32 +2,38 @@
 
 import json
 import os
-import threading
+from html import escape
 from typing import Any
 
 import holoviews as hv
-import panel as pn
 from bokeh.embed import json_item
 from bokeh.embed.bundle import bundle_for_objs_and_resources
 from bokeh.resources import INLINE
 
 import kinesep as ks
 
-
-def load_extension() -> None:
-    """In a notebook, put the scripts into the running cell, and each layout's styles beside it."""
-    if threading.current_thread() is threading.main_thread():
-        hv.extension("bokeh", inline=True, logo=False, enable_mathjax=False)
-    else:
-        # A tab of the dashboard is asking. Its page has the scripts, and no cell is running.
-        hv.renderer("bokeh")
-        hv.Store.set_current_backend("bokeh")
-    hv.Store.set_display_hook("html+js", hv.Layout, _cell_output)
+# A frame of its own keeps a view's scripts apart from the notebook's.
+_FRAME = '<iframe style="width: 100%; border: 0; background: white" srcdoc="{}"></iframe>'
+_FIT_FRAME = """<script>if (frameElement) new ResizeObserver(() => {
+  frameElement.style.height = `${document.body.scrollHeight + 32}px`
+}).observe(document.body)</script>"""
 
 
-def _cell_output(layout: hv.Layout) -> Any:
-    with pn.config.set(inline=True):
-        return pn.pane.HoloViews(layout).layout._repr_mimebundle_()
+def self_showing(layout: hv.Layout) -> hv.Layout:
+    """The layout, able to show in a notebook whatever extensions are loaded, or none."""
+
+    def cell_output(**_: Any) -> dict[str, str]:
+        return {"text/html": _FRAME.format(escape(_page(layout))), "text/plain": "A Kinesep view"}
+
+    layout._repr_mimebundle_ = cell_output
+    return layout
+
+
+def _page(view: hv.core.Dimensioned) -> str:
+    scripts, body = embedded(view)
+    head = f'<meta charset="utf-8"><title>Kinesep</title>{scripts}'
+    body += _FIT_FRAME
+    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>'
 
 
 def embedded(view: hv.core.Dimensioned) -> tuple[str, str]:
@@ -44,8 +50,25 @@ def embedded(view: hv.core.Dimensioned) -> tuple[str, str]:
 def save(
     view: hv.core.Dimensioned, path: str | os.PathLike[str], *, overwrite: bool = False
 ) -> None:
-    """Write a view as one self-contained HTML file."""
-    scripts, body = embedded(view)
-    head = f'<meta charset="utf-8"><title>Kinesep</title>{scripts}'
-    page = f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>\n'
-    ks.save_text(page, path, overwrite=overwrite)
+    """Write a view as one HTML file that needs nothing else.
+
+    Parameters
+    ----------
+    view : holoviews object
+        Such as `sources` returns.
+    path : path
+        The file to write.
+    overwrite : bool
+        Whether to replace a file that exists.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> from kinesep_dashboard import views
+    >>> views.save(views.sources(ks.phantoms.three_discs()), "discs.html", overwrite=True)
+    """
+    ks.save_text(_page(view), path, overwrite=overwrite)

@@ -8,6 +8,13 @@ import numpy as np
 import xarray as xr
 from bokeh.palettes import RdBu11, interp_palette
 
+from .offline import self_showing
+
+# Loading a backend also makes it the current one, which is the user's to choose.
+_chosen = hv.Store.current_backend if hv.Store.loaded_backends() else "bokeh"
+hv.renderer("bokeh")
+hv.Store.set_current_backend(_chosen)
+
 # Blue against red stays apart in every common kind of colour blindness.
 DIVERGING = list(interp_palette(RdBu11, 255))
 PANEL: dict[str, Any] = {
@@ -48,9 +55,15 @@ def over_time(series: xr.DataArray, quantity: hv.Dimension, height: int, width: 
         run = np.broadcast_to(series["run"].values, len(points))
         points = np.insert(points, np.flatnonzero(run[1:] != run[:-1]) + 1, np.nan, axis=0)
     return hv.Curve(points, time_axis(series), quantity).opts(
-        frame_height=height, frame_width=width, line_width=1.5, tools=["hover"], **PANEL
+        backend="bokeh",
+        frame_height=height,
+        frame_width=width,
+        line_width=1.5,
+        tools=["hover"],
+        **PANEL,
     )
 
 
 def arranged(panels: Iterable[Any], columns: int) -> hv.Layout:
-    return hv.Layout(list(panels)).cols(columns).opts(shared_axes=False, toolbar="right")
+    layout = hv.Layout(list(panels)).cols(columns)
+    return self_showing(layout.opts(backend="bokeh", shared_axes=False, toolbar="right"))

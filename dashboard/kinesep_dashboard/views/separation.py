@@ -11,7 +11,7 @@ import kinesep as ks
 
 from .. import style
 from .parts import PANEL, arranged, diverging, literal, over_time
-from .slices import Sheet
+from .sheet import Sheet
 
 # Height and width in screen pixels. A volume has a row to itself.
 _CURVE_SIZE, _VOLUME_CURVE_SIZE = (150, 190), (200, 480)
@@ -23,10 +23,29 @@ _TILE: dict[str, Any] = {"bgcolor": "black", **PANEL}
 def sources(
     result: xr.Dataset, truth: xr.Dataset | None = None, *, threshold: float = 2.0
 ) -> hv.Layout:
-    """Each source's image beside its curve. `result` may also be a phantom.
+    """Each source's image beside its curve.
 
-    Signed sources are z-maps over the mean image, hidden where |z| is below `threshold`. Each
-    curve of `truth` is dashed over its match, scaled to the same peak, with its error in the title.
+    Parameters
+    ----------
+    result : Dataset
+        A result of `kinesep.separate`, or a phantom.
+    truth : Dataset, optional
+        A phantom. Each of its curves is dashed over its match, scaled to the same peak, with its
+        error in the title.
+    threshold : float
+        Signed sources are z-maps over the mean image, hidden where |z| is below this.
+
+    Returns
+    -------
+    holoviews.Layout
+        It shows in a notebook, and `save` writes it as HTML.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> from kinesep_dashboard import views
+    >>> len(views.sources(ks.phantoms.three_discs()))
+    6
     """
     if not {"images", "curves"} <= set(getattr(result, "data_vars", ())):
         raise ks.InputError("sources needs a result of kinesep.separate, with images and curves")
@@ -45,30 +64,35 @@ def sources(
         # A phantom's sources have names in place of numbers.
         number, title = (position + 1, label) if isinstance(label, str) else (label, name)
         quantity = hv.Dimension("signal", label=source["curves"].attrs.get("units") or "signal")
-        curve = over_time(source["curves"], quantity, *size).opts(color=style.colour(number))
+        curve = over_time(source["curves"], quantity, *size).opts(
+            backend="bokeh", color=style.colour(number)
+        )
         if truth is not None and scores is not None:
             matched = scores.isel(source=scores["match"].values == label)
             curve = _with_truth(curve, source, truth["curves"], matched, size)
-        if "z_maps" in source:
+        if ks.is_signed(source):
             title += f", |z| ≥ {threshold:g}"
-        panels += [_tile(source, sheet, threshold).opts(title=literal(title)), curve]
+        panels += [
+            _tile(source, sheet, threshold).opts(backend="bokeh", title=literal(title)),
+            curve,
+        ]
     return arranged(panels, 2 if sheet.is_volume else 4)
 
 
 def _tile(source: xr.Dataset, sheet: Sheet, threshold: float) -> hv.Overlay:
     hover = {"tools": ["hover"], "hover_tooltips": [("value", "@image")], **_TILE}
-    if "z_maps" in source:
+    if ks.is_signed(source):
         z = source["z_maps"].values
         shown = sheet.image(np.where(np.abs(z) >= threshold, z, np.nan), "z")
         layers = [
             sheet.image(source.get("mean_image", source["baseline"]).values, "mean").opts(
-                cmap=_ANATOMY, **_TILE
+                backend="bokeh", cmap=_ANATOMY, **_TILE
             ),
-            shown.opts(**diverging(z), **hover),
+            shown.opts(backend="bokeh", **diverging(z), **hover),
         ]
     else:
         image = sheet.image(source["images"].values, "weight")
-        layers = [image.opts(cmap=list(Greys256), clim=(0, 1), **hover)]
+        layers = [image.opts(backend="bokeh", cmap=list(Greys256), clim=(0, 1), **hover)]
     return hv.Overlay([*layers, *sheet.slice_marks()])
 
 
@@ -79,7 +103,7 @@ def _with_truth(
     matched: xr.Dataset,
     size: tuple[int, int],
 ) -> hv.Overlay:
-    estimate, signed = source["curves"], "z_maps" in source
+    estimate, signed = source["curves"], ks.is_signed(source)
     layers, errors = [curve], []
     for name in matched["source"].values:
         true, score = true_curves.sel(source=name), matched.sel(source=name)
@@ -90,7 +114,9 @@ def _with_truth(
             values = np.copysign(1, values @ estimate.values) * values
         values = values * np.abs(estimate.values).max() / (np.abs(values).max() or 1)
         line = over_time(estimate.copy(data=values), curve.vdims[0], *size)
-        layers.append(line.opts(color="#333333", line_dash="dashed", line_width=1))
+        layers.append(line.opts(backend="bokeh", color="#333333", line_dash="dashed", line_width=1))
         error = f"r {score['curve_r']:.2f}" if signed else f"MSE {score['mse']:.2g}"
         errors.append(f"dashed: {name}, {error}")
-    return hv.Overlay(layers).opts(title=literal("\n".join(errors)) or "matches no true source")
+    return hv.Overlay(layers).opts(
+        backend="bokeh", title=literal("\n".join(errors)) or "matches no true source"
+    )

@@ -23,14 +23,33 @@ Cells = Mapping[tuple[int, ...], tuple[float, ...]]
 
 
 def sweep(swept: xr.Dataset) -> hv.Layout:
-    """The share that each cell of `kinesep.sweep` leaves unexplained, and its number of sources."""
+    """The share that each cell of a sweep leaves unexplained, and its number of sources.
+
+    Parameters
+    ----------
+    swept : Dataset
+        What `kinesep.sweep` returns for one or two options.
+
+    Returns
+    -------
+    holoviews.Layout
+        One map.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> from kinesep_dashboard import views
+    >>> view = views.sweep(ks.sweep(ks.phantoms.three_discs(), {"r_max": [2, 3]}))
+    """
     if "unexplained" not in getattr(swept, "data_vars", ()) or swept["unexplained"].ndim > 2:
         raise ks.InputError("sweep needs a result of kinesep.sweep over one or two options")
     grid = {str(name): swept[name].values.tolist() for name in swept["unexplained"].dims}
     summaries = np.stack([swept[name].values for name in _SUMMARY], axis=-1)
     cells = {place: tuple(summaries[place]) for place in np.ndindex(summaries.shape[:-1])}
     height = 70 * swept["unexplained"].size // len(next(iter(grid.values())))
-    return arranged([_map(grid, cells).opts(frame_width=560, frame_height=height)], 1)
+    return arranged(
+        [_map(grid, cells).opts(backend="bokeh", frame_width=560, frame_height=height)], 1
+    )
 
 
 class LiveMap:
@@ -38,7 +57,7 @@ class LiveMap:
 
     def __init__(self, axes: Axes) -> None:
         self._axes = axes
-        view = _map(axes, {}).opts(responsive=True, toolbar=None)
+        view = _map(axes, {}).opts(backend="bokeh", responsive=True, toolbar=None)
         self.figure = hv.render(view, backend="bokeh")
         self.figure.output_backend = "canvas"
 
@@ -70,6 +89,7 @@ def _map(axes: Axes, cells: Cells) -> hv.Overlay:
     ]
     tiles = hv.Rectangles((x - 0.48, y - 0.47, x + 0.48, y + 0.47, shares), vdims=["unexplained"])
     tiles.opts(
+        backend="bokeh",
         color="unexplained",
         cmap=_QUALITY,
         clim=limits,
@@ -78,12 +98,14 @@ def _map(axes: Axes, cells: Cells) -> hv.Overlay:
         default_tools=[],
     )
     labels = hv.Labels((x, y, words), vdims=["caption"]).opts(
+        backend="bokeh",
         text_color="black",
         text_font_size="10pt" if x.max() < 6 else "7pt",
         default_tools=[],
     )
     across, upwards = (*axes, "")[:2]
     return (tiles * labels).opts(
+        backend="bokeh",
         xlabel=across,
         ylabel=upwards,
         xticks=ticks[0],

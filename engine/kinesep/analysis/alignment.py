@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.numerics.binning import Blocks
-from kinesep.numerics.curves import cosines
+from kinesep.numerics.rows import cosines
 
 _SAME = 0.35
 _MOST_BLOCKS = 20_000
@@ -40,9 +40,24 @@ def likeness(first: xr.Dataset, second: xr.Dataset) -> np.ndarray:
 
 
 def align(results: Sequence[xr.Dataset]) -> list[xr.Dataset]:
-    """The results, relabelled so that like sources share a label, and with it a colour.
+    """Relabel results so that like sources share a label, and with it a colour.
 
-    The first keeps its labels. Each source's own label stays in the coordinate `fit_label`.
+    Parameters
+    ----------
+    results : list of Dataset
+        Results for one study.
+
+    Returns
+    -------
+    list of Dataset
+        The first keeps its labels. Each source's own label stays in `fit_label`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs())
+    >>> ks.align([result, result.assign_coords(source=[7, 8, 9])])[1].source.values.tolist()
+    [1, 2, 3]
     """
     aligned: list[xr.Dataset] = []
     examples: list[xr.Dataset] = []

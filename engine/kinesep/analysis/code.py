@@ -18,9 +18,30 @@ def _changed(result: xr.Dataset) -> dict[str, Any]:
 
 
 def as_python(result: xr.Dataset, study: str, saved: str = "fit.nc", **reading: Any) -> str:
-    """The lines that fit the file `study` the same way; `reading` is what `read` was told.
+    """The Python lines that give a result again, with its edits.
 
-    Masks and curves cannot be written out, so the lines take them from the result, as `saved`.
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    study : str
+        The path that the code reads the study from.
+    saved : str
+        The path of the saved result that masks and curves are taken from.
+    **reading
+        What `read` was told.
+
+    Returns
+    -------
+    str
+        A script that leaves the fit in `result`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs())
+    >>> ks.as_python(result, "study.dcm", view="anterior").splitlines()[2]
+    "sequence = ks.read('study.dcm', view='anterior')"
     """
     arguments = [repr(result.attrs["method"])] + [f"{n}={v!r}" for n, v in _changed(result).items()]
     opening = ", ".join([repr(study), *(f"{name}={value!r}" for name, value in reading.items())])
@@ -42,7 +63,31 @@ def as_python(result: xr.Dataset, study: str, saved: str = "fit.nc", **reading: 
 
 
 def as_command(result: xr.Dataset, study: str, saved: str = "fit.nc", **reading: Any) -> str:
-    """The same as `as_python`, as a command for a POSIX shell."""
+    """The command that gives a result again, with its edits.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    study : str
+        The path that the code reads the study from.
+    saved : str
+        The path of the saved result that masks and curves are taken from.
+    **reading
+        What `read` was told.
+
+    Returns
+    -------
+    str
+        One line for a POSIX shell, which saves the fit as again.nc.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs())
+    >>> ks.as_command(result, "my study.dcm")[:38]
+    "kinesep run 'my study.dcm' -o again.nc"
+    """
     words = ["kinesep", "run", f"./{study}" if study.startswith("-") else study, "-o", "again.nc"]
     flags = {**reading, "method": result.attrs["method"], **_changed(result)}
     if settings_of(result).keys() & ARRAYS:

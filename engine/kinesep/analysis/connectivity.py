@@ -36,14 +36,57 @@ def _standardised(sequence: xr.DataArray) -> xr.DataArray:
 
 
 def separate_group(sessions: Any, method: str = "st-local", **options: Any) -> xr.Dataset:
-    """Maps shared by sessions on one grid: each is standardised, and all are stacked in time."""
+    """Maps that sessions share: each is standardised, and all are stacked in time.
+
+    Parameters
+    ----------
+    sessions : list of DataArray, or DataArray
+        One sequence for each session, all on one grid; or one with a `run` coordinate.
+    method : str
+        A name in `METHODS`.
+    **options
+        Options of the fit, as for `separate`.
+
+    Returns
+    -------
+    Dataset
+        As from `separate`, with the sessions' affine and their `mean_image`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> phantom = ks.phantoms.connectivity_sessions(sessions=2, regions=5)
+    >>> ks.separate_group(phantom.sequence, r_max=5).z_maps.shape
+    (5, 40, 40)
+    """
     joined = _joined(sessions)
     group = separate(_standardised(joined), method, **{"energy_split": 1, **options})
     return group.assign(mean_image=joined.mean("time", keep_attrs=False).astype("f4"))
 
 
 def regional_time_courses(sessions: Any, group: xr.Dataset) -> xr.DataArray:
-    """(time, region): every session regressed on the group's maps."""
+    """Every session regressed on a group's maps.
+
+    Parameters
+    ----------
+    sessions : list of DataArray, or DataArray
+        One sequence for each session, all on one grid; or one with a `run` coordinate.
+    group : Dataset
+        What `separate_group` returns.
+
+    Returns
+    -------
+    DataArray
+        `(time, region)`, with a `run` coordinate.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> phantom = ks.phantoms.connectivity_sessions(sessions=2, regions=5)
+    >>> group = ks.separate_group(phantom.sequence, r_max=5)
+    >>> ks.regional_time_courses(phantom.sequence, group).shape
+    (600, 5)
+    """
     sequence, inside = (
         ordered_like(_standardised(_joined(sessions)), group["mask"]),
         group["mask"].values,
@@ -58,11 +101,29 @@ def regional_time_courses(sessions: Any, group: xr.Dataset) -> xr.DataArray:
 
 
 def sliding_windows(courses: Any, window: float | None = None) -> xr.DataArray:
-    """(time, edge): the Fisher z of each pair of regions, in windows that never cross sessions.
+    """The correlation of each pair of regions, in windows that never cross sessions.
 
-    `courses` is (time, region), or a list of such sessions. `window` is in the units of the time
-    axis: 45 s, or 30 frames without timing, by default. Its edges are softened by a Gaussian of 3
-    frames, except where one window is the whole session.
+    A window's edges are softened by a Gaussian of 3 frames, except where it is the whole session.
+
+    Parameters
+    ----------
+    courses : DataArray or list of DataArray
+        `(time, region)`, or one such for each session.
+    window : float, optional
+        The length of a window, in the units of the time axis: 45 s by default, or 30 frames without
+        timing.
+
+    Returns
+    -------
+    DataArray
+        `(time, edge)`, as Fisher z.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> phantom = ks.phantoms.connectivity_sessions(sessions=2, regions=5)
+    >>> ks.sliding_windows(phantom.curves, window=60).sizes["edge"]
+    10
     """
     courses = _joined(courses)
     if courses.ndim != 2 or courses.shape[1] < 2:
@@ -115,9 +176,30 @@ def _as_matrices(edges: np.ndarray, windows: xr.DataArray, dim: str) -> xr.DataA
 
 
 def connectivity_patterns(windows: xr.DataArray, count: int = 4, **options: Any) -> xr.Dataset:
-    """`patterns` that add up with their `weights` over time, and the `mean_connectivity`.
+    """Patterns of connectivity that add up, with weights that change over time.
 
     They explain what is left of the windows without each session's mean and each window's mean.
+
+    Parameters
+    ----------
+    windows : DataArray
+        What `sliding_windows` returns.
+    count : int
+        The number of patterns.
+    **options
+        Options of `st-local`.
+
+    Returns
+    -------
+    Dataset
+        The `patterns`, their `weights` and the `mean_connectivity`, as Fisher z.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> phantom = ks.phantoms.connectivity_sessions(sessions=2, regions=5)
+    >>> ks.connectivity_patterns(ks.sliding_windows(phantom.curves), 2).patterns.shape
+    (2, 5, 5)
     """
     result = separate(windows, "st-local", r_max=count, **options)
     patterns = _as_matrices(result["images"].values, windows, "pattern")
@@ -132,10 +214,30 @@ def connectivity_patterns(windows: xr.DataArray, count: int = 4, **options: Any)
 
 
 def connectivity_states(windows: xr.DataArray, count: int = 4, rng: int = 0) -> xr.Dataset:
-    """`states` that exclude each other, by k-means, most frequent first.
+    """States of connectivity that exclude each other, by k-means, most frequent first.
 
-    Also the `active_state` of each window, and each state's `occupancy`, mean `dwell_time` and
-    `transitions` to the next. A visit ends with its session.
+    Parameters
+    ----------
+    windows : DataArray
+        What `sliding_windows` returns.
+    count : int
+        The number of states.
+    rng : int
+        The seed of every random choice.
+
+    Returns
+    -------
+    Dataset
+        The `states` as Fisher z, each window's `active_state`, and each state's `occupancy`, mean
+        `dwell_time` in the units of the time axis, and `transitions`. A visit ends with its
+        session.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> phantom = ks.phantoms.connectivity_sessions(sessions=2, regions=5)
+    >>> ks.connectivity_states(ks.sliding_windows(phantom.curves), 3).states.shape
+    (3, 5, 5)
     """
     from sklearn.cluster import KMeans
 
@@ -172,10 +274,36 @@ def dynamic_connectivity(
     rng: int = 0,
     **options: Any,
 ) -> xr.Dataset:
-    """Patterns and states, `count` of each, from images or from regional time courses.
+    """Patterns and states of connectivity, from images or from regional time courses.
 
-    Images first go through `separate_group` with the `options`, and its `maps` are returned too.
-    `drop` lists regions to leave out, such as the maps of artefacts.
+    Parameters
+    ----------
+    sessions : list of DataArray, or DataArray
+        One sequence for each session, all on one grid; or one with a `run` coordinate.
+    count : int
+        The number of patterns, and of states.
+    window : float, optional
+        The length of a window, in the units of the time axis: 45 s by default, or 30 frames without
+        timing.
+    drop : list
+        Labels of regions to leave out, such as the maps of artefacts.
+    rng : int
+        The seed of every random choice.
+    **options
+        For `separate_group`, which images go through first.
+
+    Returns
+    -------
+    Dataset
+        What `connectivity_patterns` and `connectivity_states` return and, from images, the group's
+        `maps`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> phantom = ks.phantoms.connectivity_sessions(sessions=2, regions=5)
+    >>> round(ks.dynamic_connectivity(phantom.curves, count=3).occupancy.sum().item(), 6)
+    1.0
     """
     courses, parts = _joined(sessions), []
     if courses.ndim > 2:

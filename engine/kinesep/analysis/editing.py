@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from kinesep.analysis.fitted import z_maps
 from kinesep.errors import InputError
-from kinesep.separation import iterate, separate
+from kinesep.methods.registry import is_signed
+from kinesep.separation import iterate, separate_quietly
 
 # "stop" and an iteration, "merge" or "remove" and labels, or "name" with a label and its name.
 Edit = tuple[str, list[Any]]
@@ -23,7 +25,27 @@ def _checked(result: xr.Dataset, labels: Iterable[int]) -> list[int]:
 
 
 def name_sources(result: xr.Dataset, names: Mapping[int, str]) -> xr.Dataset:
-    """The result with names for the sources that have these labels; "" takes a name away."""
+    """Give sources names.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    names : dict
+        From label to name; "" takes a name away.
+
+    Returns
+    -------
+    Dataset
+        The result with a `source_name` coordinate.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs())
+    >>> ks.name_sources(result, {1: "blood"}).source_name.values.tolist()
+    ['blood', '', '']
+    """
     _checked(result, names)
     labels = result["source"].values.tolist()
     before = (
@@ -54,7 +76,24 @@ def _changes(result: xr.Dataset) -> list[Edit]:
 
 
 def outcome(result: xr.Dataset) -> str:
-    """How the fit ended, in words: "converged after 48 iterations, then edited"."""
+    """How a fit ended, and whether it was edited afterwards.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+
+    Returns
+    -------
+    str
+        Such as "converged after 48 iterations, then edited".
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.outcome(ks.separate(ks.phantoms.three_discs(), max_iter=3, tol=0))
+    'not converged after 3 iterations'
+    """
     attrs, kinds = result.attrs, {kind for kind, _ in _changes(result)}
     edited = bool(kinds - {"stop"})
     # An edit clears `converged`, since the edited sources are not where the fit settled.
@@ -74,9 +113,9 @@ def _edited(result: xr.Dataset, kind: str, labels: list[int]) -> xr.Dataset:
 def separate_and_edit(sequence: Any, edits: Sequence[Edit], **settings: Any) -> xr.Dataset:
     """The result whose `edits_of` these are."""
     if stop := dict(edits).get("stop"):
-        (result,) = deque(islice(iterate(sequence, **settings), stop[0]), maxlen=1)
+        (result,) = deque(islice(iterate(sequence, warn=False, **settings), stop[0]), maxlen=1)
     else:
-        result = separate(sequence, **settings)
+        result = separate_quietly(sequence, **settings)
     for kind, values in edits:
         if kind == "name":
             result = name_sources(result, {values[0]: values[1]})
@@ -86,6 +125,27 @@ def separate_and_edit(sequence: Any, edits: Sequence[Edit], **settings: Any) -> 
 
 
 def remove_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
+    """Leave sources out of a result.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    labels : list of int
+        Labels from `result["source"]`.
+
+    Returns
+    -------
+    Dataset
+        The others keep their labels. Pass it as `initial` to fit again.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs())
+    >>> ks.remove_sources(result, [2]).source.values.tolist()
+    [1, 3]
+    """
     chosen = _checked(result, labels)
     if len(chosen) == result.sizes["source"]:
         raise InputError("at least one source must stay")
@@ -93,7 +153,27 @@ def remove_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
 
 
 def merge_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
-    """One image and curve, as near as can be to the sum of these sources, under the first label."""
+    """Replace some sources by the one image and curve that come nearest to their sum.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    labels : list of int
+        Two or more from `result["source"]`. The first is the new source's.
+
+    Returns
+    -------
+    Dataset
+        Without kernels and standard deviations. Pass it as `initial` to fit again.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs())
+    >>> ks.merge_sources(result, [3, 1]).source.values.tolist()
+    [2, 3]
+    """
     chosen = _checked(result, labels)
     if len(chosen) < 2:
         raise InputError("merging needs two or more sources")
@@ -113,4 +193,7 @@ def merge_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
     merged = result.drop_vars(stale).drop_sel(source=chosen[1:]).copy(deep=True)
     merged["images"].loc[chosen[0]] = (image / peak).reshape(result["mask"].shape)
     merged["curves"].loc[chosen[0]] = basis @ direction * peak
+    if is_signed(result):
+        merged["z_maps"] = result["z_maps"].drop_sel(source=chosen[1:]).copy(deep=True)
+        merged["z_maps"].loc[chosen[0]] = z_maps(merged).loc[chosen[0]]
     return _edited(merged, "merge", chosen)

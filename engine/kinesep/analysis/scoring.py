@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from kinesep.axes import ordered_like
 from kinesep.errors import InputError
-from kinesep.numerics.curves import cosines
+from kinesep.methods.registry import is_signed
+from kinesep.numerics.rows import cosines
 
 
 def _curves(holder: Any) -> xr.DataArray:
@@ -40,11 +41,30 @@ def match(cost: np.ndarray) -> np.ndarray:
 
 
 def score(result: Any, truth: Any) -> xr.Dataset:
-    """For each true source: its `match` among the estimates, and the `mse` and `mae` of its curve.
+    """Errors of estimated curves against true ones, matched one to one.
 
-    Both take a Dataset with `curves`, or curves of shape (source, time). Each curve is divided by
-    its peak; the errors are equation (27) of Tichý and Šmídl. Signed sources, which have
-    `z_maps`, are matched whatever their sign, and get `curve_r` and `map_r`, their correlations.
+    Each curve is divided by its peak; the errors are equation (27) of Tichý and Šmídl. Signed
+    sources are matched whatever their sign.
+
+    Parameters
+    ----------
+    result : Dataset or array
+        A Dataset with `curves`, or curves of shape (source, time).
+    truth : Dataset or array
+        The same for the truth, such as a phantom.
+
+    Returns
+    -------
+    Dataset
+        For each true source, its `match` among the estimates, `mse` and `mae`. Signed sources also
+        get the correlations `curve_r` and `map_r`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> discs = ks.phantoms.three_discs()
+    >>> bool(ks.score(ks.separate(discs), discs).mse.max() < 0.002)
+    True
     """
     estimated, true = _curves(result), _curves(truth)
     if isinstance(result, xr.Dataset) and result.attrs.get("options", {}).get("time_range"):
@@ -54,7 +74,7 @@ def score(result: Any, truth: Any) -> xr.Dataset:
             f"the estimate has {estimated.sizes['time']} frames and the truth {true.sizes['time']}"
         )
     wanted, found = _to_peak(true.values), _to_peak(estimated.values)
-    signed = isinstance(result, xr.Dataset) and "z_maps" in result
+    signed = is_signed(result)
     similarity = correlations(wanted, found)
     signs = np.where(signed & (similarity < 0), -1, 1)
     differences = wanted[:, None] - signs[:, :, None] * found
@@ -80,10 +100,26 @@ def score(result: Any, truth: Any) -> xr.Dataset:
 
 
 def paired_comparison(errors: Mapping[str, ArrayLike], reference: str) -> xr.Dataset:
-    """Each method's errors over the same studies, against those of the `reference` method.
+    """Compare methods by their errors on the same studies.
 
-    Gives their `mean` and `std`, the mean and standard deviation of the paired `difference`
-    (positive where the reference is better), and `p` of a paired two-tailed t-test.
+    Parameters
+    ----------
+    errors : dict
+        For each method, one error for each study.
+    reference : str
+        The method to compare the others with.
+
+    Returns
+    -------
+    Dataset
+        Each method's `mean` and `std`, the paired `difference` (positive where the reference is
+        better) with its `difference_std`, and `p` of a paired two-tailed t-test.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.paired_comparison({"a": [1, 2, 3], "b": [2, 4, 6]}, "a").difference.values.tolist()
+    [0.0, 2.0]
     """
     from scipy.stats import ttest_rel
 

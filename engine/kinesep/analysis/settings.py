@@ -14,9 +14,28 @@ ARRAYS = ("mask", "hints", "input_function", "initial")
 
 
 def settings_of(result: xr.Dataset, check: str | None = None) -> dict[str, Any]:
-    """Every argument of `separate` but the study, masks and curves included.
+    """The arguments of `separate` that give a result again.
 
-    Exported code passes `check`, so that it refuses another result that has the same file name.
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    check : str, optional
+        A checksum that exported code passes, so that it refuses another result under the same file
+        name.
+
+    Returns
+    -------
+    dict
+        The method and every option, masks and curves included.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> discs = ks.phantoms.three_discs()
+    >>> result = ks.separate(discs, r_max=2)
+    >>> ks.separate(discs, **ks.settings_of(result)).equals(result)
+    True
     """
     if check is not None and check != checksum(result):
         raise InputError(
@@ -53,9 +72,25 @@ def checksum(result: xr.Dataset) -> str:
 
 
 def differing_settings(results: Sequence[xr.Dataset]) -> dict[str, list[Any]]:
-    """Each setting on which the results do not all agree, with its value in each.
+    """Each setting on which some results do not agree.
 
-    A mask or a curve stands as "given", numbered where there are several different ones.
+    Parameters
+    ----------
+    results : list of Dataset
+        Results for one study.
+
+    Returns
+    -------
+    dict
+        From the setting to its value in each result. A mask or a curve stands as "given", numbered
+        where there are several.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> discs = ks.phantoms.three_discs()
+    >>> ks.differing_settings([ks.separate(discs, r_max=count) for count in (2, 3)])
+    {'r_max': [2, 3]}
     """
     all_settings = [settings_of(result) for result in results]
     differing = {}

@@ -13,7 +13,7 @@ from kinesep.analysis.settings import settings_of
 from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.numerics.binning import block_labels
-from kinesep.numerics.curves import cosines
+from kinesep.numerics.rows import cosines
 from kinesep.parallel import completed
 from kinesep.separation import separate_quietly
 from kinesep.sequence import as_sequence
@@ -27,12 +27,38 @@ _SLIGHT_LOSS = 0.05
 def stability(
     sequence: Any, result: xr.Dataset, *, repeats: int = 4, rng: int = 0, executor: Any = None
 ) -> xr.DataArray:
-    """A score from 0 to 1 for each source; the lowest are the first to doubt.
+    """Whether each source comes back when the noise is different.
 
     Each repeat adds the residual, with random signs, to one copy of the study and subtracts it from
     another. The copies then share the signal but have uncorrelated noise. Both are fitted afresh
-    with as many sources, and a source scores the likeness of its two counterparts. A split can
-    come back every time, so a source is also marked down if a stronger one could take it in.
+    with as many sources, and a source scores the likeness of its two counterparts. A split can come
+    back every time, so a source is also marked down if a stronger one could take it in.
+
+    Parameters
+    ----------
+    sequence : DataArray, ndarray or Dataset
+        The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
+    result : Dataset
+        A result of `separate`.
+    repeats : int
+        The number of pairs of fits.
+    rng : int
+        The seed of every random choice.
+    executor : executor, Dask client or str, optional
+        Where the fits run: a `concurrent.futures` executor, a Dask client or a scheduler's address.
+        By default, on this computer's cores.
+
+    Returns
+    -------
+    DataArray
+        From 0 to 1 for each source. The lowest are the first to doubt.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> discs = ks.phantoms.three_discs()
+    >>> bool(ks.stability(discs, ks.separate(discs), repeats=1).min() > 0.8)
+    True
     """
     if repeats < 1:
         raise InputError(f"repeats must be 1 or more, not {repeats}")

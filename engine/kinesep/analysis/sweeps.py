@@ -79,7 +79,33 @@ def iterate_sweep(
     executor: Any = None,
     **options: Any,
 ) -> Iterator[tuple[dict[str, Any], xr.Dataset]]:
-    """Each cell's swept options and its result, as it finishes. Stop iterating to cancel."""
+    """The cells of a `sweep`, as each finishes.
+
+    Parameters
+    ----------
+    sequence : DataArray, ndarray or Dataset
+        The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
+    grid : dict
+        For each option to sweep, the list of its values.
+    method : str
+        A name in `METHODS`.
+    executor : executor, Dask client or str, optional
+        Where the fits run: a `concurrent.futures` executor, a Dask client or a scheduler's address.
+        By default, on this computer's cores.
+    **options
+        The options that stay fixed, as for `separate`.
+
+    Returns
+    -------
+    iterator of (dict, Dataset)
+        The cell's swept options, and its result. Stop iterating to cancel.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> [cell for cell, fit in ks.iterate_sweep(ks.phantoms.three_discs(), {"r_max": [2]})]
+    [{'r_max': 2}]
+    """
     fixed = {"method": method, **options}
     cells, job = _cells(_listed(grid), fixed), partial(_fit, as_sequence(sequence), fixed)
     return ((cells[index], result) for index, result in completed(job, cells, executor))
@@ -92,12 +118,35 @@ def sweep(
     executor: Any = None,
     **options: Any,
 ) -> xr.Dataset:
-    """One Dataset with a dimension for each option in `grid`; the other `options` stay fixed.
+    """Fit a study with every combination of some options.
 
-    Sources are aligned across cells, and are NaN where a cell lacks one; `fit_label` is a source's
-    label in that cell's own fit. Each cell has its `n_sources`, `n_iter`, `converged` and
-    `unexplained`, the relative size of its residual. `executor` may be a `concurrent.futures`
-    executor, a Dask client or a scheduler's address.
+    Parameters
+    ----------
+    sequence : DataArray, ndarray or Dataset
+        The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
+    grid : dict
+        For each option to sweep, the list of its values.
+    method : str
+        A name in `METHODS`.
+    executor : executor, Dask client or str, optional
+        Where the fits run: a `concurrent.futures` executor, a Dask client or a scheduler's address.
+        By default, on this computer's cores.
+    **options
+        The options that stay fixed, as for `separate`.
+
+    Returns
+    -------
+    Dataset
+        With a dimension for each option in `grid`. Sources are aligned across cells, and are NaN
+        where a cell lacks one; `fit_label` is a source's label in that cell's own fit. Each cell
+        has its `n_sources`, `n_iter`, `converged` and `unexplained`, the relative size of its
+        residual.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.sweep(ks.phantoms.three_discs(), {"r_max": [2, 3]}).n_sources.values.tolist()
+    [2, 3]
     """
     grid = _listed(grid)
     finished = {

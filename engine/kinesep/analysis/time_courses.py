@@ -13,7 +13,25 @@ _FINE_STEP = 0.1
 
 
 def spectra(result: xr.Dataset) -> xr.DataArray:
-    """The power of each curve, (source, frequency), without the zero frequency."""
+    """The power spectrum of each curve.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`, with equally spaced frames.
+
+    Returns
+    -------
+    DataArray
+        `(source, frequency)`, in Hz or cycles per frame, without the zero frequency.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(study := ks.phantoms.fmri(), "st-local", r_max=8)
+    >>> ks.spectra(result).frequency.max().item()
+    0.25
+    """
     time, curves = result["time"], result["curves"].values
     steps = np.diff(time.values)
     if not np.allclose(steps, steps[0], rtol=0.01):
@@ -34,7 +52,28 @@ def haemodynamic_response(t: np.ndarray) -> np.ndarray:
 
 
 def task_regressor(time: ArrayLike, onsets: ArrayLike, durations: ArrayLike) -> np.ndarray:
-    """The expected response at these times to events, all in seconds."""
+    """The BOLD response that a task's events are expected to give.
+
+    Parameters
+    ----------
+    time : list of float
+        Where to evaluate it, in seconds.
+    onsets : list of float
+        The events' starts, in seconds.
+    durations : float or list of float
+        Their lengths, in seconds.
+
+    Returns
+    -------
+    ndarray
+        A value for each time. A long event levels off at 1.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.task_regressor([0, 50], onsets=[10], durations=[60]).round(1).tolist()
+    [0.0, 1.0]
+    """
     times, begins = np.asarray(time, float), np.atleast_1d(np.asarray(onsets, float))
     ends = begins + np.maximum(np.asarray(durations, float), _FINE_STEP)
     lags = np.arange(0, 40, _FINE_STEP)
@@ -44,7 +83,27 @@ def task_regressor(time: ArrayLike, onsets: ArrayLike, durations: ArrayLike) -> 
 
 
 def task_correlation(result: xr.Dataset, regressor: ArrayLike) -> xr.DataArray:
-    """Pearson's r of each curve with a regressor that has one value for each frame."""
+    """How closely each curve follows a task.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    regressor : list of float
+        A value for each frame, such as `task_regressor` gives.
+
+    Returns
+    -------
+    DataArray
+        Pearson's r for each source.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(study := ks.phantoms.fmri(), "st-local", r_max=8)
+    >>> bool(abs(ks.task_correlation(result, study.task)).max() > 0.9)
+    True
+    """
     values = np.asarray(regressor, float)
     if values.shape != result["time"].shape:
         raise InputError(

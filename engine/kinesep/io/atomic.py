@@ -38,7 +38,26 @@ def write(targets: Mapping[Path, Rendered], overwrite: bool) -> None:
 
 
 def save_text(text: str, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-    """Write text, such as a report, as UTF-8: whole or not at all."""
+    """Write text as UTF-8, whole or not at all.
+
+    Parameters
+    ----------
+    text : str
+        Such as a report or exported code.
+    path : path
+        The file to write.
+    overwrite : bool
+        Whether to replace a file that exists.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.save_text("r_max 5 suits this series", "notes.txt", overwrite=True)
+    """
     write({Path(path).expanduser(): text.encode()}, overwrite)
 
 

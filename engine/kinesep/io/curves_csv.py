@@ -19,7 +19,29 @@ def as_text(cell: object) -> object:
 def save_table(
     table: pd.DataFrame, path: str | os.PathLike[str], *, overwrite: bool = False
 ) -> None:
-    """Write a table, such as `renal_table`, as CSV in which text stays text."""
+    """Write a table as CSV in which text stays text, even in a spreadsheet.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Such as `renal_table` returns.
+    path : path
+        The file to write.
+    overwrite : bool
+        Whether to replace a file that exists.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> import pandas as pd
+    >>> ks.save_table(pd.DataFrame({"source": ["=liver"]}), "table.csv", overwrite=True)
+    >>> pd.read_csv("table.csv").source[0]
+    "'=liver"
+    """
     atomic.write({Path(path).expanduser(): render_table(table)}, overwrite)
 
 

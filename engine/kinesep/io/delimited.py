@@ -66,6 +66,7 @@ def read_table(file: Path) -> Table:
     if "\0" in text:
         raise InputError(f"{file.name} is not UTF-8 text; save it as CSV UTF-8")
     lines = unicodedata.normalize("NFKC", text).replace("−", "-").splitlines()
+    # `csv.Sniffer` is misled by title rows and by decimal commas, and would not say so.
     delimiter = max(_DELIMITERS, key=lambda mark: _fitness(_rows(lines[:200], mark), mark))
     rows = _rows(lines, delimiter)
     first = _first_data_row(rows)
@@ -94,12 +95,16 @@ def _rows(lines: list[str], delimiter: str) -> list[Row]:
         lines = [re.sub(r"\s+(?=[(\[])", "", line).strip() for line in lines]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = []
-    for record in reader:
+    try:
+        records = [(reader.line_num, record) for record in reader]
+    except csv.Error:
+        raise InputError(f"line {reader.line_num} of the table holds no plain values") from None
+    for number, record in records:
         cells = [cell.strip() for cell in record]
         while cells and not cells[-1]:
             cells.pop()
         if cells and not cells[0].startswith("# "):
-            rows.append((reader.line_num, cells))
+            rows.append((number, cells))
     return rows
 
 

@@ -8,6 +8,7 @@ import xarray as xr
 from nibabel import ecat
 
 from kinesep.errors import InputError
+from kinesep.io.parsing import damaged
 from kinesep.io.request import Request
 from kinesep.sequence import build_sequence, check_size
 
@@ -28,7 +29,9 @@ def read(file: Path, request: Request) -> xr.DataArray:
     order = np.argsort([frame["frame_start_time"] for frame in frames], kind="stable")
     values = np.empty(image.shape[::-1], np.float32)
     for volume, index in zip(values, request.tracked(order.tolist(), 0, 1), strict=True):
-        volume[:] = image.get_frame(index).T
+        if (frame := image.get_frame(index).T).shape != volume.shape:
+            raise damaged(file, "its frames differ in shape")
+        volume[:] = frame
     starts, durations = (
         np.array([frames[index][field] for index in order]) / 1000
         for field in ("frame_start_time", "frame_duration")

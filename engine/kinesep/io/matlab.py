@@ -12,8 +12,8 @@ import numpy as np
 import scipy.io
 import xarray as xr
 
-from kinesep.errors import InputError
 from kinesep.io.arrays import Arrays, to_sequence
+from kinesep.io.parsing import damaged
 from kinesep.io.request import Request
 
 _NUMERIC = ("double", "single", "int", "uint", "logical")
@@ -61,7 +61,10 @@ def _slices_first(image: np.ndarray) -> np.ndarray:
 @contextmanager
 def _arrays(file: Path) -> Iterator[Arrays]:
     if not h5py.is_hdf5(file):
-        unsafe = _check_elements(file)
+        try:
+            unsafe = _check_elements(file)
+        except (struct.error, zlib.error):
+            raise damaged(file, "an array's header") from None
         listing = scipy.io.whosmat(file)
         shapes = {
             name: shape
@@ -105,6 +108,6 @@ def _check_elements(file: Path) -> set[int]:
                     code, size = struct.unpack_from(f"{order}II", head, position)
                     position += 8 if code >> 16 else 8 + -(-size // 8) * 8
             if code & 0xFFFF not in _NUMBER_TYPES or end > file.stat().st_size:
-                raise InputError(f"{file.name} is damaged or cut short")
+                raise damaged(file, "an array's type or length")
             stream.seek(end)
     return unreal

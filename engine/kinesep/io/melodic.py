@@ -7,6 +7,7 @@ import xarray as xr
 
 from kinesep.analysis.fitted import fitted
 from kinesep.io.nifti import compressed, equal_step, render_stack
+from kinesep.methods.registry import is_signed
 
 
 def render(result: xr.Dataset) -> dict[str, bytes]:
@@ -14,7 +15,9 @@ def render(result: xr.Dataset) -> dict[str, bytes]:
     step = equal_step(time.values) if time.attrs["units"] == "s" else 0
     mean = result["mean_image"] if "mean_image" in result else fitted(result.mean("time"))
     images = {
-        "melodic_IC": render_stack(result.get("z_maps", result["images"]), result.attrs, step)
+        "melodic_IC": render_stack(
+            result["z_maps" if is_signed(result) else "images"], result.attrs, step
+        )
     }
     for name, image in (("mean", mean), ("mask", result["mask"])):
         images[name] = render_stack(image.astype("f4").expand_dims("volume"), result.attrs)

@@ -3,18 +3,24 @@
 import io
 import json
 import os
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import h5py
 import xarray as xr
+from xarray.backends import H5NetCDFStore
 
+from kinesep.analysis.fitted import z_maps
 from kinesep.axes import upright
 from kinesep.errors import InputError
 from kinesep.io.arrays import Arrays, to_sequence
-from kinesep.io.request import Request, choose, parsing
+from kinesep.io.parsing import parsing
+from kinesep.io.request import Request, choose
+from kinesep.methods.registry import is_signed
 from kinesep.sequence import as_sequence, check_size, study_attrs
 
 FORMAT_VERSION = 1
@@ -43,12 +49,13 @@ def render(result: xr.Dataset) -> memoryview:
 
 def render_groups(groups: Mapping[str | None, xr.Dataset]) -> memoryview:
     buffer = io.BytesIO()
-    for group, dataset in groups.items():
-        _append(dataset, buffer, group)
+    with h5netcdf.File(buffer, "w") as file:
+        for group, dataset in groups.items():
+            _add(dataset, file.create_group(group) if group else file)
     return buffer.getbuffer()
 
 
-def _append(result: xr.Dataset, buffer: io.BytesIO, group: str | None) -> None:
+def _add(result: xr.Dataset, group: h5netcdf.Group) -> None:
     stored = result.copy()
     for holder in _holders(stored):
         holder.attrs = _encoded(holder.attrs)
@@ -59,13 +66,31 @@ def _append(result: xr.Dataset, buffer: io.BytesIO, group: str | None) -> None:
         if variable.ndim and variable.size and variable.dtype.kind in "biuf"
     }
     stored.attrs["kinesep_format"] = FORMAT_VERSION
-    mode: Any = "a" if buffer.seek(0, io.SEEK_END) else "w"
-    buffer.seek(0)
-    stored.to_netcdf(buffer, mode, group=group, engine="h5netcdf", encoding=checked)
+    # `to_netcdf` would ask a Dask cluster for a lock on the buffer.
+    stored.dump_to_store(H5NetCDFStore(group, mode="w", lock=threading.Lock()), encoding=checked)
 
 
 def load(path: str | os.PathLike[str]) -> xr.Dataset:
-    """Read a result that `save` wrote as netCDF."""
+    """Read a result that `save` wrote as netCDF, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path : path
+        A .nc file.
+
+    Returns
+    -------
+    Dataset
+        The result as it was saved.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs())
+    >>> ks.save(result, "fit.nc", overwrite=True)
+    >>> ks.load("fit.nc").identical(result)
+    True
+    """
     return load_group(Path(path).expanduser(), None)
 
 
@@ -79,11 +104,13 @@ def load_group(file: Path, group: str | None) -> xr.Dataset:
         for holder in _holders(result):
             check_size(getattr(holder, "shape", ()))
             holder.attrs = _decoded(holder.attrs) | study_attrs(holder.attrs)
-        return _with_decay_on_curves(result.load().drop_encoding())
+        return _completed(result.load().drop_encoding())
 
 
-def _with_decay_on_curves(result: xr.Dataset) -> xr.Dataset:
-    """The first release said only of the whole result that it was not corrected for decay."""
+def _completed(result: xr.Dataset) -> xr.Dataset:
+    """With what the first release left out: decay on the curves, and z-maps after a merger."""
+    if is_signed(result) and "edits" in result.attrs and "z_maps" not in result:
+        result["z_maps"] = z_maps(result)
     if result.attrs.get("decay_corrected") == 0:
         for name in result.keys() & {"curves", "input_function"}:
             result[name].attrs.setdefault("decay_corrected", int("decay_factor" in result))

@@ -12,7 +12,7 @@ import xarray as xr
 from nibabel.arrayproxy import ArrayProxy
 
 from kinesep.errors import ChoiceNeeded, InputError
-from kinesep.io.names import stem
+from kinesep.io.endings import stem
 from kinesep.io.nuclides import half_life_of
 from kinesep.io.request import Request
 from kinesep.io.timing import Timing, from_sidecar, sidecar_fields
@@ -43,7 +43,8 @@ def read(file: Path, request: Request) -> xr.DataArray:
         timing = from_sidecar(fields, image.shape[3]) or _from_header(image, request.time_units)
         starts, durations = timing or (None, None)
     attrs = {name: fields[key] for key, name in _SIDECAR_ATTRS.items() if key in fields}
-    attrs["half_life"] = half_life_of(fields.get("TracerRadionuclide")) or attrs.get("half_life")
+    stated = attrs["half_life"] if isinstance(attrs.get("half_life"), int | float) else None
+    attrs["half_life"] = half_life_of(fields.get("TracerRadionuclide")) or stated
     values = _values(image).reshape(image.shape[3::-1])
     return build_sequence(
         values[:, 0] if values.shape[1] == 1 else values,

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kinesep.errors import InputError
-from kinesep.io.names import stem, suffix
+from kinesep.io.endings import stem, suffix
 
 Identity = tuple[int, int, int]
 

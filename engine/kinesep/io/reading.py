@@ -13,11 +13,12 @@ import numpy as np
 import xarray as xr
 
 from kinesep.errors import InputError
-from kinesep.io.files import Source, listed
-from kinesep.io.names import suffix
+from kinesep.io.endings import suffix
+from kinesep.io.given_timing import with_timing
+from kinesep.io.listing import Source, listed
 from kinesep.io.originals import identities, timing_files, with_companions
-from kinesep.io.request import Request, choose, parsing
-from kinesep.io.timing import with_timing
+from kinesep.io.parsing import parsing
+from kinesep.io.request import Request, choose
 from kinesep.sequence import ORIGINALS
 from kinesep.units import recognised
 
@@ -56,15 +57,48 @@ def read(
     units: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> xr.DataArray:
-    """Open a study: a file, a list of files, a folder or a zip archive.
+    """Open a study.
 
-    Where the files can be read in several ways, `ChoiceNeeded` names the argument that settles it:
-    `series` among several studies, `view` among detectors, energy windows or channels, `variable`
-    among arrays, `time_axis`, the `frame_shape` of a pixels-by-time matrix, or `time_units`.
+    Where the files can be read in several ways, `ChoiceNeeded` lists the choices and names the
+    argument that settles it.
 
-    `timing` replaces the file's own: a frame length, a list of them, a schedule such as
-    "30x2, 40x15", or the path of a table. `units` states the values' unit, such as "Bq/ml".
-    `progress(done, total)` replaces the progress bar.
+    Parameters
+    ----------
+    source : path or list of paths
+        A file, several files, a folder or a zip archive.
+    series : str, optional
+        The study to take, where there are several.
+    view : str, optional
+        The detector, energy window or channel.
+    variable : str, optional
+        The array to take, where the file holds several.
+    time_axis : int, optional
+        The array's axis of time, from 0.
+    frame_shape : tuple of int or str, optional
+        Rows and columns of a frame in a pixels-by-time matrix, like "93x95".
+    timing : float, list, str or path, optional
+        Replaces the file's own: a frame length in seconds, a list of them, a schedule such as
+        "30x2, 40x15", a table or a BIDS sidecar.
+    time_units : {"s", "min", "ms"}, optional
+        The unit of times that the file gives without one.
+    units : str, optional
+        Replaces the file's unit of the values, such as "Bq/ml". Nothing is converted.
+    progress : callable, optional
+        Called with the work done and its total, in place of the progress bar.
+
+    Returns
+    -------
+    DataArray
+        `(time, y, x)` or `(time, z, y, x)`, with `time` (each frame's middle) and `frame_duration`
+        in seconds. Counts are given as counts/s.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> import numpy as np
+    >>> np.save("frames.npy", np.ones((5, 8, 8)))
+    >>> ks.read("frames.npy", timing="3x2, 2x15").time.values.tolist()
+    [1.0, 3.0, 5.0, 13.5, 28.5]
     """
     with listed(source) as files, _reporting(progress) as report:
         request = Request(
@@ -138,7 +172,28 @@ def _read_file(file: Path, request: Request) -> xr.DataArray:
 
 
 def read_mask(path: str | os.PathLike[str], *, variable: str | None = None) -> xr.DataArray:
-    """Open an image for the `mask` option: NIfTI, TIFF, PNG, MAT, NPY, NPZ or netCDF."""
+    """Open an image for the `mask`, `hints` or `input_function` option.
+
+    Parameters
+    ----------
+    path : path
+        A NIfTI, TIFF, PNG, MAT, NPY, NPZ or netCDF file.
+    variable : str, optional
+        The array to take, where the file holds several.
+
+    Returns
+    -------
+    DataArray
+        True wherever the image is not zero.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> import numpy as np
+    >>> np.save("mask.npy", np.eye(8))
+    >>> int(ks.read_mask("mask.npy").sum())
+    8
+    """
     file = Path(path).expanduser()
     with parsing(file):
         if suffix(file) == ".png":

@@ -1,12 +1,10 @@
 """What the user said about how to read a study, and how an open question is put to them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
-from kinesep.errors import ChoiceNeeded, InputError
+from kinesep.errors import ChoiceNeeded
 
 Item = TypeVar("Item")
 
@@ -41,23 +39,3 @@ def choose(names: Iterable[str], wanted: object, argument: str, reason: str) -> 
     if not matches:
         raise ChoiceNeeded(f"there is no {argument} {wanted!r}", argument, options)
     return str(wanted) if wanted in matches else matches[0]
-
-
-@contextmanager
-def parsing(file: Path) -> Iterator[None]:
-    """Turn whatever a parser raises on this file into an `InputError`."""
-    if not file.exists():
-        raise InputError(f"{file.name or file} is not there")
-    try:
-        yield
-    except InputError:
-        raise
-    except PermissionError:
-        raise InputError(f"there is no permission to read {file.name}") from None
-    except MemoryError:
-        raise InputError(f"{file.name} does not fit in this computer's memory") from None
-    except Exception as error:
-        # A parser's own message can quote the file's bytes, and with them a patient's name.
-        raise InputError(
-            f"{file.name} is damaged, cut short or not what its name says ({type(error).__name__})"
-        ) from None

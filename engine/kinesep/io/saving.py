@@ -9,7 +9,7 @@ import xarray as xr
 from kinesep.axes import upright
 from kinesep.errors import InputError
 from kinesep.io import atomic
-from kinesep.io.names import suffix
+from kinesep.io.endings import suffix
 from kinesep.io.originals import check_spared
 from kinesep.sequence import ORIGINALS, as_sequence
 
@@ -27,10 +27,28 @@ _MODULES = {".nc": "netcdf", ".csv": "curves_csv", ".mat": "matlab", ".ica": "me
 def save(
     result: xr.Dataset | xr.DataArray, path: str | os.PathLike[str], *, overwrite: bool = False
 ) -> None:
-    """Write a result as .nc, .csv, .nii.gz, .nii, .mat or .ica, or a study as .nc or NIfTI.
+    """Write a result or a study, whole or not at all.
 
-    Only .nc can be loaded again whole. What exists is kept unless `overwrite` is set, and the
-    files that the study was read from are kept even then.
+    Parameters
+    ----------
+    result : Dataset or DataArray
+        A result, or a study.
+    path : path
+        Its ending picks the format: .nc, .csv, .nii.gz, .nii, .mat or .ica, or for a study .nc or
+        NIfTI. Only .nc can be loaded again whole.
+    overwrite : bool
+        Whether to replace a file that exists. The files that the study was read from are never
+        replaced.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.three_discs())
+    >>> ks.save(result, "curves.csv", overwrite=True)
     """
     target = Path(path).expanduser()
     if suffix(target) not in RESULT_FORMATS:

@@ -10,7 +10,8 @@ import xarray as xr
 from kinesep.errors import InputError
 from kinesep.io.delimited import Column, Table, read_table
 from kinesep.io.originals import identities, with_companions
-from kinesep.io.request import choose, parsing
+from kinesep.io.parsing import parsing
+from kinesep.io.request import choose
 from kinesep.io.timing import Timing, from_instants, sidecar_fields, unit_of
 from kinesep.sequence import ORIGINALS, seconds_per
 from kinesep.units import recognised
@@ -98,10 +99,31 @@ def read_blood(
     time_units: str | None = None,
     units: str | None = None,
 ) -> xr.Dataset:
-    """A table of samples: a variable for each column of numbers, along `time` in seconds.
+    r"""Open a table of blood samples, or of any curves.
 
-    `scan` picks one where the table holds several. Units come from the header, as in
-    "Plasma (kBq/ml)", or from a BIDS sidecar, or else from `units`. An empty cell becomes NaN.
+    Parameters
+    ----------
+    path : path
+        A text table with a column of times.
+    scan : str, optional
+        The scan to take, where the table holds several.
+    time_units : {"s", "min", "ms"}, optional
+        The unit of times that the file gives without one.
+    units : str, optional
+        The unit of columns that state none, either in their header, as in "Plasma (kBq/ml)", or in
+        a BIDS sidecar.
+
+    Returns
+    -------
+    Dataset
+        A variable for each column of numbers, along `time` in seconds. An empty cell is NaN.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.save_text("Time (min);Plasma (kBq/ml)\n0,5;12\n2;7\n", "blood.csv", overwrite=True)
+    >>> ks.read_blood("blood.csv").Plasma.time.values.tolist()
+    [30.0, 120.0]
     """
     file = Path(path).expanduser()
     with parsing(file):
@@ -151,7 +173,27 @@ def _rows_of_scan(
 
 
 def read_events(path: str | os.PathLike[str], *, time_units: str = "s") -> xr.Dataset:
-    """The `onset` and `duration` of each event in a task, in seconds, as in a BIDS events file."""
+    r"""Open a table of a task's events, such as a BIDS events file.
+
+    Parameters
+    ----------
+    path : path
+        A text table with the columns onset and duration.
+    time_units : {"s", "min", "ms"}
+        The unit of columns that state none.
+
+    Returns
+    -------
+    Dataset
+        The `onset` and `duration` of each event, in seconds.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.save_text("onset\tduration\n15\t22.5\n", "events.tsv", overwrite=True)
+    >>> ks.read_events("events.tsv").duration.item()
+    22.5
+    """
     file = Path(path).expanduser()
     with parsing(file):
         table = read_table(file)

@@ -38,7 +38,12 @@ def read_image(file: Path, variable: str | None) -> xr.DataArray:
 
 
 def _stack(tiff: tifffile.TiffFile) -> tuple[np.ndarray, str]:
+    if not tiff.series:
+        raise InputError("the TIFF is damaged or empty: it holds no image")
     first, *rest = tiff.series
+    if (compression := first.keyframe.compression) not in tifffile.TIFF.DECOMPRESSORS:
+        name = getattr(compression, "name", compression)
+        raise InputError(f"the TIFF is compressed as {name}, for which there is no codec")
     if "S" in first.axes:
         raise InputError("the TIFF is in colour; save it with one grey value for each pixel")
     check_size((len(tiff.series), *first.shape))

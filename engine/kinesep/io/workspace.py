@@ -12,7 +12,7 @@ import xarray as xr
 from kinesep.errors import InputError
 from kinesep.io import atomic, netcdf
 from kinesep.io.originals import check_spared
-from kinesep.io.request import parsing
+from kinesep.io.parsing import parsing
 from kinesep.sequence import ORIGINALS, as_sequence
 
 WORKSPACE_SUFFIX = ".kinesep"
@@ -33,7 +33,28 @@ class Workspace:
 def save_workspace(
     workspace: Workspace, path: str | os.PathLike[str], *, overwrite: bool = False
 ) -> None:
-    """Write a workspace as one netCDF file with a group for each part."""
+    """Write a study with its fits and regions as one file.
+
+    Parameters
+    ----------
+    workspace : Workspace
+        What to keep.
+    path : path
+        The dashboard opens names that end in .kinesep.
+    overwrite : bool
+        Whether to replace a file that exists.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> discs = ks.phantoms.three_discs()
+    >>> work = ks.Workspace(discs.sequence, ks.separate(discs))
+    >>> ks.save_workspace(work, "work.kinesep", overwrite=True)
+    """
     sequence = as_sequence(workspace.sequence)
     study = sequence.to_dataset(name="sequence")
     for number, mask in enumerate(workspace.regions.values()):
@@ -54,9 +75,31 @@ def save_workspace(
 
 
 def load_workspace(path: str | os.PathLike[str]) -> Workspace:
+    """Read what `save_workspace` or the dashboard wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path : path
+        A .kinesep file.
+
+    Returns
+    -------
+    Workspace
+        The study, the fits, the regions and the dashboard's choices.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> work = ks.Workspace(ks.phantoms.three_discs().sequence, state={"step": 2})
+    >>> ks.save_workspace(work, "work.kinesep", overwrite=True)
+    >>> ks.load_workspace("work.kinesep").state
+    {'step': 2}
+    """
     file = Path(path).expanduser()
     with parsing(file):
         study = netcdf.load_group(file, "study")
+        if not {"kinesep_workspace", "contents"} <= study.attrs.keys():
+            raise InputError(f"{file.name} is not a Kinesep workspace")
         if study.attrs["kinesep_workspace"] > _VERSION:
             raise InputError(f"{file.name} needs a newer Kinesep")
         contents = json.loads(study.attrs["contents"])

@@ -1,14 +1,14 @@
 """BSS+: variational separation with positivity, and no model of the curves."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from kinesep.methods import common_options as common
 from kinesep.methods.bayes import priors
 from kinesep.methods.interface import Method, Problem, Step
+from kinesep.options import Options
 
 
-def start(problem: Problem, options: dict[str, Any]) -> Iterator[Step]:
+def start(problem: Problem, options: Options) -> Iterator[Step]:
     from kinesep.methods import rank
     from kinesep.methods.bayes import free_curves, images, loop, pruning
 

@@ -1,10 +1,12 @@
 """Options that several methods share."""
 
+from typing import Any
+
 from kinesep.options import Option
 
 MOST_SOURCES = 12
 
-R_MAX = Option(
+R_MAX: Option[int | None] = Option(
     name="r_max",
     kind="int",
     label="Most sources",
@@ -14,7 +16,7 @@ R_MAX = Option(
     limits=(1, MOST_SOURCES),
     slider=(1, MOST_SOURCES),
 )
-R_MIN = Option(
+R_MIN: Option[int | None] = Option(
     name="r_min",
     kind="int",
     label="Fewest sources",
@@ -23,7 +25,7 @@ R_MIN = Option(
     group="solver",
     limits=(1, MOST_SOURCES),
 )
-SCALING = Option(
+SCALING: Option[str] = Option(
     name="scaling",
     kind="choice",
     label="Scaling",
@@ -32,21 +34,21 @@ SCALING = Option(
     default="none",
     choices=("none", "correspondence", "standardize"),
 )
-MASK = Option(
+MASK: Option[Any] = Option(
     name="mask",
     kind="mask",
     label="Mask",
     help="Fit only the pixels where this image is not zero.",
     group="prepare",
 )
-BOX = Option(
+BOX: Option[Any] = Option(
     name="box",
     kind="box",
     label="Box",
     help="Fit only this range of pixel indices along each axis, the last index left out.",
     group="prepare",
 )
-ARRIVAL = Option(
+ARRIVAL: Option[int | None] = Option(
     name="arrival",
     kind="int",
     label="Arrival frame",
@@ -54,7 +56,7 @@ ARRIVAL = Option(
     group="prepare",
     limits=(0, 20_000),
 )
-MAX_ITER = Option(
+MAX_ITER: Option[int] = Option(
     name="max_iter",
     kind="int",
     label="Most iterations",
@@ -63,7 +65,7 @@ MAX_ITER = Option(
     default=1000,
     limits=(1, 100_000),
 )
-TOL = Option(
+TOL: Option[float] = Option(
     name="tol",
     kind="float",
     label="Tolerance",
@@ -72,7 +74,7 @@ TOL = Option(
     default=3e-4,
     limits=(0, 1),
 )
-RNG = Option(
+RNG: Option[int] = Option(
     name="rng",
     kind="int",
     label="Seed",
@@ -82,14 +84,14 @@ RNG = Option(
     limits=(0, 2**32 - 1),
 )
 
-TIME_RANGE = Option(
+TIME_RANGE: Option[tuple[float | None, float | None] | None] = Option(
     name="time_range",
     kind="range",
     label="Time range",
     help="Fit only the frames whose middles lie in this range, in the units of the time axis.",
     group="prepare",
 )
-BINNING = Option(
+BINNING: Option[int] = Option(
     name="binning",
     kind="int",
     label="Binning",
@@ -98,7 +100,7 @@ BINNING = Option(
     default=1,
     limits=(1, 16),
 )
-AUTO_MASK = Option(
+AUTO_MASK: Option[bool] = Option(
     name="auto_mask",
     kind="flag",
     label="Automatic mask",
@@ -106,7 +108,7 @@ AUTO_MASK = Option(
     group="prepare",
     default=False,
 )
-BASELINE = Option(
+BASELINE: Option[str] = Option(
     name="baseline",
     kind="choice",
     label="Baseline",
@@ -115,7 +117,7 @@ BASELINE = Option(
     default="auto",
     choices=("auto", "remove", "keep"),
 )
-HALF_LIFE = Option(
+HALF_LIFE: Option[float | None] = Option(
     name="half_life",
     kind="float",
     label="Half-life (s)",
@@ -124,13 +126,47 @@ HALF_LIFE = Option(
     limits=(1, 1e9),
 )
 
-INITIAL = Option(
+INITIAL: Option[Any] = Option(
     name="initial",
     kind="result",
     label="Continue from",
     help="Start from the sources of this result, which keep their labels and names.",
     group="solver",
 )
+HINTS: Option[Any] = Option(
+    name="hints",
+    kind="masks",
+    label="Hints",
+    help="Rough regions by name, which guide and name the sources.",
+    group="images",
+)
+INPUT_FUNCTION: Option[Any] = Option(
+    name="input_function",
+    kind="curve",
+    label="Pinned input",
+    help="A measured blood curve, or a mask over blood, to use as the input function.",
+    group="input",
+)
+CLUSTERS: Option[int] = Option(
+    name="clusters",
+    kind="int",
+    label="Clusters",
+    help="The most clusters of pixels that the sources are chosen from.",
+    group="sources",
+    default=50,
+    limits=(2, 200),
+    slider=(10, 100),
+)
+FAINT_SHARE: Option[float] = Option(
+    name="faint_share",
+    kind="float",
+    label="Faint pixels",
+    help="The share of pixels, faintest first, that is too noisy to be clustered.",
+    group="sources",
+    default=0.1,
+    limits=(0, 0.95),
+    slider=(0, 0.95),
+)
 
 SELECTION = (MASK, AUTO_MASK, BOX, BINNING, TIME_RANGE)
-TRACER = (SCALING, *SELECTION, ARRIVAL, BASELINE, HALF_LIFE, MAX_ITER, TOL, RNG)
+TRACER: tuple[Option, ...] = (SCALING, *SELECTION, ARRIVAL, BASELINE, HALF_LIFE, MAX_ITER, TOL, RNG)

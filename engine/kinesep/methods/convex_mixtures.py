@@ -1,9 +1,9 @@
 """The steps of CAM-CM: cluster the pixels, find the corners, fit a compartment to each."""
 
+import threading
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -11,20 +11,26 @@ from sklearn.cluster import AffinityPropagation, KMeans
 from sklearn.mixture import GaussianMixture
 
 from kinesep.errors import InputError
+from kinesep.methods import common_options as common
 from kinesep.methods.interface import Extra, Problem, Snapshot, Step
 from kinesep.methods.rank import SourceRange
 from kinesep.numerics.convolution import Convolution, TimeGrid
 from kinesep.numerics.least_squares import nnls, nonnegative
 from kinesep.numerics.spectrum import leading_directions
+from kinesep.options import Options
 
 _FEW_PIXELS = 1500
 _MOST_PIXELS = 20_000
+# Two threads inside `catch_warnings` at once would leave its filter behind.
+_QUIET = threading.Lock()
 
 
-def run(problem: Problem, options: dict[str, Any], sources: SourceRange) -> Iterator[Step]:
+def run(problem: Problem, options: Options, sources: SourceRange) -> Iterator[Step]:
     """Each step swaps every corner for the cluster that best takes its place."""
     totals = problem.data.sum(axis=0, dtype=float)
-    bright = np.flatnonzero((totals > 0) & (totals >= np.quantile(totals, options["faint_share"])))
+    bright = np.flatnonzero(
+        (totals > 0) & (totals >= np.quantile(totals, options[common.FAINT_SHARE]))
+    )
     bright = bright[:: 1 + len(bright) // _MOST_PIXELS]
     if len(bright) <= sources.count:
         raise InputError(f"cam-cm needs more than {sources.count} pixels with signal")
@@ -43,25 +49,25 @@ def run(problem: Problem, options: dict[str, Any], sources: SourceRange) -> Iter
             before, misfit = misfit, _misfit(centres, corners)
             change = 1.0 if np.isinf(before) else (before - misfit) / (before or 1)
             curves = np.maximum(centres[corners] @ directions.T, 0)
-            snapshot = partial(_snapshot, problem, curves, sources.notes)
-            yield Step(max(change, 1e-12), len(corners), change < options["tol"], snapshot)
+            snapshot = partial(_snapshot, problem, curves, sources)
+            yield Step(max(change, 1e-12), len(corners), change < options[common.TOL], snapshot)
 
     return steps()
 
 
-def _cluster(points: np.ndarray, totals: np.ndarray, least: int, options: dict) -> np.ndarray:
+def _cluster(points: np.ndarray, totals: np.ndarray, least: int, options: Options) -> np.ndarray:
     scale = points.std(axis=0).max()
     if scale < 1e-6 * np.abs(points).max():
         return points[:least]
     points = points / scale
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with _QUIET, warnings.catch_warnings(action="ignore", category=UserWarning):
         centres = np.empty((0, 0))
         if len(points) < _FEW_PIXELS:
-            propagation = AffinityPropagation(damping=0.8, random_state=options["rng"])
+            propagation = AffinityPropagation(damping=0.8, random_state=options[common.RNG])
             centres = np.array(propagation.fit(points).cluster_centers_)
-        if not least < len(centres) <= options["clusters"]:
-            count = max(min(options["clusters"], len(points) // 10), least)
-            means = KMeans(count, random_state=options["rng"])
+        if not least < len(centres) <= options[common.CLUSTERS]:
+            count = max(min(options[common.CLUSTERS], len(points) // 10), least)
+            means = KMeans(count, random_state=options[common.RNG])
             # Dividing by a small total blows up a pixel's noise.
             centres = means.fit(points, sample_weight=(totals / totals.max()) ** 2).cluster_centers_
         mixture = GaussianMixture(
@@ -70,7 +76,7 @@ def _cluster(points: np.ndarray, totals: np.ndarray, least: int, options: dict) 
             means_init=centres,
             init_params="random_from_data",
             max_iter=30,
-            random_state=options["rng"],
+            random_state=options[common.RNG],
         )
         return mixture.fit(points).means_ * scale
 
@@ -86,7 +92,7 @@ def _best_addition(centres: np.ndarray, corners: list[int]) -> int:
     return min(others, key=lambda index: _misfit(centres, [*corners, index]))
 
 
-def _snapshot(problem: Problem, weighted: np.ndarray, notes: tuple[str, ...]) -> Snapshot:
+def _snapshot(problem: Problem, weighted: np.ndarray, sources: SourceRange) -> Snapshot:
     curves = weighted / problem.weights
     masses = curves * problem.durations
     # The plasma is the source whose activity comes earliest; it is put first.
@@ -106,7 +112,9 @@ def _snapshot(problem: Problem, weighted: np.ndarray, notes: tuple[str, ...]) ->
         "ktrans": Extra(("source",), ktrans, like="rate"),
         "kep": Extra(("source",), kep, like="rate"),
     }
-    return Snapshot(np.arange(1, len(curves) + 1), images, curves, extras, notes)
+    return Snapshot(
+        np.arange(1, len(curves) + 1), images, curves, extras, sources.notes, sources.settled
+    )
 
 
 def _compartment(design: np.ndarray, lags: np.ndarray, curve: np.ndarray) -> tuple[float, float]:

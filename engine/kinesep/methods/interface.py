@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kinesep.options import Option
+from kinesep.options import Option, Options
 
 if TYPE_CHECKING:
     import numpy as np
@@ -72,6 +72,7 @@ class Snapshot:
     curves: np.ndarray  # (sources, frames), without the frames' weights
     extras: Mapping[str, Extra] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    settled: Mapping[str, Any] = field(default_factory=dict)  # options that were left automatic
 
 
 class Step(NamedTuple):
@@ -87,16 +88,15 @@ class Step(NamedTuple):
 class Method:
     """A way to separate a study.
 
-    `start` checks the options against the problem, fills in those left automatic, and returns the
-    steps, which run until the method has converged. A `signed` method is given the study as
-    `Reduced`, and any other as a `Problem`.
+    `start` checks the options against the problem and returns the steps, which run until the method
+    has converged. A `signed` method is given the study as `Reduced`, and any other as a `Problem`.
     """
 
     name: str
     title: str
     summary: str
     options: tuple[Option, ...]
-    start: Callable[[Any, dict[str, Any]], Iterator[Step]]
+    start: Callable[[Any, Options], Iterator[Step]]
     signed: bool = False
     # Where cost grows steeply: from (frames, pixels, options) to seconds and a quicker way.
-    cost: Callable[[int, int, Mapping[str, Any]], tuple[float, str]] | None = None
+    cost: Callable[[int, int, Options], tuple[float, str]] | None = None

@@ -1,13 +1,16 @@
 """How many sources to start from, judged by the singular values (section III-D)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from kinesep.errors import InputError
-from kinesep.methods.interface import Initial, Problem
+from kinesep.methods import common_options as common
+from kinesep.methods.interface import Problem
 from kinesep.numerics.spectrum import energies, numerical_rank, rank_notes
+from kinesep.options import Options
 
 _MOST_AUTOMATIC = 8
 
@@ -18,6 +21,7 @@ class SourceRange:
     floor: int
     likely: int  # the paper's r_min heuristic, which often overshoots and so is no floor
     notes: tuple[str, ...]
+    settled: Mapping[str, Any]
 
 
 def plateau(squares: np.ndarray, ratio: float) -> int:
@@ -26,28 +30,25 @@ def plateau(squares: np.ndarray, ratio: float) -> int:
     return int(level[0]) + 1 if level.size else len(squares)
 
 
-def choose(problem: Problem, options: dict[str, Any], ratio: float = 0.95) -> SourceRange:
-    """Settle r_max in `options`, and say where the data cannot hold as many sources."""
+def choose(problem: Problem, options: Options, ratio: float = 0.95) -> SourceRange:
+    """Settle r_max, and say where the data cannot hold as many sources."""
     squares = energies(problem.data)
     squares = squares[: numerical_rank(squares)]
-    floor = options.get("r_min") or 1
+    floor, likely = options.given(common.R_MIN) or 1, plateau(squares, 0.75)
     if problem.initial is not None:
-        count = continued_count(problem.initial, options)
-        return SourceRange(count, min(floor, count), plateau(squares, 0.75), ())
-    if options["r_max"] is None:
-        options["r_max"] = max(floor, min(plateau(squares, ratio), _MOST_AUTOMATIC))
-    wanted = options["r_max"]
+        count = len(problem.initial.labels)
+        return SourceRange(count, min(floor, count), likely, (), continued(count, options))
+    wanted = options[common.R_MAX] or max(floor, min(plateau(squares, ratio), _MOST_AUTOMATIC))
     if floor > wanted:
         raise InputError(f"r_min ({floor}) must not exceed r_max ({wanted})")
     count = min(wanted, len(squares))
-    return SourceRange(count, floor, plateau(squares, 0.75), rank_notes(count, wanted))
+    return SourceRange(count, floor, likely, rank_notes(count, wanted), {"r_max": wanted})
 
 
-def continued_count(initial: Initial, options: dict[str, Any]) -> int:
+def continued(count: int, options: Options) -> dict[str, int | None]:
     """A continued fit has the sources that it is given, whatever r_max says."""
-    options["r_max"] = len(initial.labels)
-    options["r_min"] = options["r_min"] and min(options["r_min"], options["r_max"])
-    return options["r_max"]
+    floor = options[common.R_MIN]
+    return {"r_max": count, "r_min": floor and min(floor, count)}
 
 
 def first_labels(problem: Problem, count: int) -> np.ndarray:

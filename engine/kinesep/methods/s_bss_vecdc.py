@@ -5,15 +5,15 @@ using sparsity priors", IEEE Transactions on Medical Imaging, doi:10.1109/TMI.20
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from kinesep.methods import common_options as common
 from kinesep.methods import costs
 from kinesep.methods.bayes import priors
 from kinesep.methods.interface import Method, Problem, Step
+from kinesep.options import Options
 
 
-def start(problem: Problem, options: dict[str, Any]) -> Iterator[Step]:
+def start(problem: Problem, options: Options) -> Iterator[Step]:
     from kinesep.methods import rank
     from kinesep.methods.bayes import convolved, images, loop, pruning
 

@@ -1,14 +1,14 @@
 """The fourth-order form of spatiotemporal separation: cumulants on both sides."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from kinesep.methods import costs
 from kinesep.methods.interface import Method, Reduced, Step
-from kinesep.methods.spatiotemporal.options import declared
+from kinesep.methods.spatiotemporal.declarations import declared
+from kinesep.options import Options
 
 
-def start(study: Reduced, options: dict[str, Any]) -> Iterator[Step]:
+def start(study: Reduced, options: Options) -> Iterator[Step]:
     from kinesep.methods.spatiotemporal.rotation import rotate, space_cumulants, time_cumulants
 
     return rotate(study, options, time_cumulants, space_cumulants, whiten=False)

@@ -1,13 +1,13 @@
 """The second-order form of spatiotemporal separation: lagged covariances on both sides."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from kinesep.methods.interface import Method, Reduced, Step
-from kinesep.methods.spatiotemporal.options import declared
+from kinesep.methods.spatiotemporal.declarations import declared
+from kinesep.options import Options
 
 
-def start(study: Reduced, options: dict[str, Any]) -> Iterator[Step]:
+def start(study: Reduced, options: Options) -> Iterator[Step]:
     from kinesep.methods.spatiotemporal.rotation import rotate, space_lags, time_lags
 
     return rotate(study, options, time_lags, space_lags, whiten=False)

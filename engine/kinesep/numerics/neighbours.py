@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from kinesep.numerics.curves import unit_rows
+from kinesep.numerics.rows import unit_rows
 
 
 class Resampler:

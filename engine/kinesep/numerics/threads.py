@@ -9,9 +9,12 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+
+# Imported by its own name, so that its hook for forks is older than ours and runs after it.
+from concurrent.futures.thread import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -24,19 +27,25 @@ CORES: int = min(numba.config.NUMBA_NUM_THREADS, 8)  # type: ignore[attr-defined
 sharing_cores: ContextVar[bool] = ContextVar("sharing_cores", default=False)
 
 _blas = ThreadpoolController().select(user_api="blas")
-_lock = threading.Lock()
-_holders = 0
-_limit = ExitStack()
+
+
+@dataclass
+class _Holders:
+    """Who is using BLAS. A forked child starts with none, since it has none of their threads."""
+
+    changed: threading.Condition = field(default_factory=threading.Condition)
+    limit: ExitStack = field(default_factory=ExitStack)
+    count: int = 0
+    working: list[int] = field(default_factory=list)  # threads in the middle of a step
+    forks_waiting: int = 0
+
+
+_holders = _Holders()
 
 
 @functools.cache
 def _pool(job: str, threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix=f"kinesep-{job}")
-
-
-if hasattr(os, "register_at_fork"):
-    # A forked child inherits the pools, but not their threads.
-    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def together(*tasks: Callable[[], object], worthwhile: bool = True) -> None:
@@ -64,17 +73,64 @@ def across(loop: Callable[..., object], count: int, *arguments: Any, least: int 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS to one thread until the last fit that asked for it has left."""
-    global _holders
-    # The limit is for the whole process, and only the thread that set it may lift it.
-    keeper = _pool("blas", 1)
-    with _lock:
-        if _holders == 0:
-            keeper.submit(lambda: _limit.enter_context(_blas.limit(limits=1))).result()
-        _holders += 1
+    holders = _holders
+    with holders.changed:
+        if holders.count == 0:
+            _keep(lambda: holders.limit.enter_context(_blas.limit(limits=1)))
+        holders.count += 1
     try:
         yield
     finally:
-        with _lock:
-            _holders -= 1
-            if _holders == 0:
-                keeper.submit(_limit.close).result()
+        with holders.changed:
+            holders.count -= 1
+            if holders.count == 0:
+                _keep(holders.limit.close)
+
+
+def _keep(change: Callable[[], object]) -> None:
+    # The limit is for the whole process, and only the thread that set it may lift it.
+    _pool("blas", 1).submit(change).result()
+
+
+@contextmanager
+def at_work() -> Iterator[None]:
+    """One step of a fit. It may hold locks of BLAS, numba or an import, so a fork waits for it."""
+    holders, thread = _holders, threading.get_ident()
+    with holders.changed:
+        holders.changed.wait_for(lambda: not holders.forks_waiting or thread in holders.working)
+        holders.working.append(thread)
+    try:
+        with serial_blas():
+            yield
+    finally:
+        with holders.changed:
+            holders.working.remove(thread)
+            holders.changed.notify_all()
+
+
+def _before_fork() -> None:
+    _holders.changed.acquire()
+    _holders.forks_waiting += 1
+    _holders.changed.wait_for(lambda: set(_holders.working) <= {threading.get_ident()})
+
+
+def _after_fork_in_parent() -> None:
+    _holders.forks_waiting -= 1
+    _holders.changed.notify_all()
+    _holders.changed.release()
+
+
+def _after_fork_in_child() -> None:
+    global _holders
+    inherited, _holders = _holders, _Holders()
+    _pool.cache_clear()
+    inherited.limit.close()
+    inherited.changed.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=_after_fork_in_parent,
+        after_in_child=_after_fork_in_child,
+    )

@@ -12,7 +12,7 @@ import xarray as xr
 from kinesep.phantoms.compartments import dce, pet
 from kinesep.phantoms.discs import three_discs
 from kinesep.phantoms.fmri import connectivity_sessions, fmri, retinotopy
-from kinesep.phantoms.renal import renogram
+from kinesep.phantoms.two_kidneys import renogram
 
 __all__ = [
     "EXAMPLES",

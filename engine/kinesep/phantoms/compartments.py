@@ -48,11 +48,37 @@ def pet(
     trapping: bool = True,
     noise: float = 1.0,
 ) -> xr.Dataset:
-    """A brain slice or volume: blood, grey matter, white matter and a tumour, in kBq/ml.
+    """A brain slice or volume: blood, grey matter, white matter and a tumour.
 
-    Each tissue has two compartments. With `trapping` the tracer stays in the second, and `ki` holds
-    the true influx rates per minute; without, `vt` holds the volumes of distribution. The noise is
-    correlated in space, and grows as the tracer decays. `blood` has finely timed samples.
+    Each tissue has two compartments. The noise is correlated in space, and grows as the tracer
+    decays.
+
+    Parameters
+    ----------
+    rng : int
+        The seed of every random choice.
+    shape : tuple of int
+        A slice's or a volume's.
+    durations : list of float
+        The frames' lengths, in seconds.
+    input_function : DataArray, optional
+        The blood's curve along `time` in seconds, in place of a made-up bolus.
+    trapping : bool
+        Whether the tracer stays in the second compartment.
+    noise : float
+        A factor on the noise.
+
+    Returns
+    -------
+    Dataset
+        The `sequence` in kBq/ml, its true `images`, `curves` and `input_function`, and finely timed
+        `blood` samples. With trapping it has `ki` per minute, and without it `vt`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.pet(shape=(8, 16, 16)).sequence.dims
+    ('time', 'z', 'y', 'x')
     """
     random, lengths = np.random.default_rng(rng), np.asarray(durations, float)
     t, grid = fine_times(lengths), positions(shape)
@@ -108,9 +134,31 @@ def dce(
     input_function: xr.DataArray | None = None,
     noise: float = 1.0,
 ) -> xr.Dataset:
-    """An artery, a tumour's rim and core, and normal tissue on a `baseline`, in 4 s frames.
+    """An artery, a tumour's rim and core, and normal tissue, on a baseline.
 
     The tissues follow the Tofts model, and the signal is linear in the concentration.
+
+    Parameters
+    ----------
+    rng : int
+        The seed of every random choice.
+    frames : int
+        The number of frames of 4 s.
+    input_function : DataArray, optional
+        The artery's curve along `time` in seconds, in place of a made-up bolus.
+    noise : float
+        A factor on the noise.
+
+    Returns
+    -------
+    Dataset
+        The `sequence`, and its true `images`, `curves`, `input_function` and `baseline`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.dce(frames=30).sequence.shape
+    (30, 96, 96)
     """
     random, lengths = np.random.default_rng(rng), np.full(frames, 4.0)
     t, grid = fine_times(lengths), positions((96, 96))

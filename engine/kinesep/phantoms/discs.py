@@ -8,10 +8,28 @@ from kinesep.sequence import build_sequence
 
 
 def three_discs(rng: int = 0, *, noise: float = 0.5) -> xr.Dataset:
-    """50 frames of 50 x 50 pixels, with noise of `noise` times the root of the signal.
+    """The phantom of Tichý and Šmídl: 50 frames of 50 x 50 pixels.
 
     The curves and the noise are the paper's. It does not give its images: these are three
     overlapping discs.
+
+    Parameters
+    ----------
+    rng : int
+        The seed of every random choice.
+    noise : float
+        The noise's standard deviation over the root of the signal.
+
+    Returns
+    -------
+    Dataset
+        The `sequence`, and its true `images`, `curves` and `input_function`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.three_discs().source.values.tolist()
+    ['washout', 'plasma', 'uptake']
     """
     t = np.arange(1, 51)
     blood = np.exp(-t / 3)

@@ -57,11 +57,36 @@ def fmri(
     noise: float = 1.0,
     head: bool = True,
 ) -> xr.Dataset:
-    """Correlated sources of like energy, of which the first follows the block design `task`.
+    """Correlated signed sources of like energy, of which the first follows a block design.
 
-    "blobs" lie apart and "overlapping" ones do not. "fields" are Gaussian, with narrow-band time
-    courses, so that only second-order statistics tell them apart. Without a `head`, every voxel
-    has signal.
+    Parameters
+    ----------
+    kind : {"blobs", "overlapping", "fields"}
+        Blobs lie apart, or overlap. Fields are Gaussian, with narrow-band time courses, so that
+        only second-order statistics tell them apart.
+    rng : int
+        The seed of every random choice.
+    shape : tuple of int
+        A slice's or a volume's.
+    frames : int
+        The number of frames of 2 s.
+    sources : int
+        The number of sources.
+    noise : float
+        A factor on the noise.
+    head : bool
+        Whether the voxels outside a round head are empty.
+
+    Returns
+    -------
+    Dataset
+        The `sequence`, its true `images` and `curves`, and the `task` regressor.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.fmri(sources=4).curves.shape
+    (4, 200)
     """
     if kind not in KINDS:
         raise InputError(f"kind must be one of {KINDS}, not {kind!r}")
@@ -90,7 +115,28 @@ def fmri(
 
 
 def retinotopy(rng: int = 0, *, sectors: int = 6, frames: int = 240) -> xr.Dataset:
-    """A wedge turns once a minute, and each sector of a ring of cortex answers in its turn."""
+    """A wedge turns once a minute, and each sector of a ring of cortex answers in its turn.
+
+    Parameters
+    ----------
+    rng : int
+        The seed of every random choice.
+    sectors : int
+        The number of sectors.
+    frames : int
+        The number of frames of 2 s.
+
+    Returns
+    -------
+    Dataset
+        The `sequence`, and its true `images` and `curves`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.retinotopy(sectors=4).images.shape
+    (4, 64, 64)
+    """
     random = np.random.default_rng(rng)
     time = (np.arange(frames) + 0.5) * _REPETITION
     y, x = positions((64, 64))
@@ -115,9 +161,32 @@ def retinotopy(rng: int = 0, *, sectors: int = 6, frames: int = 240) -> xr.Datas
 def connectivity_sessions(
     rng: int = 0, *, sessions: int = 4, regions: int = 10, states: int = 3, frames: int = 300
 ) -> xr.Dataset:
-    """Sessions, told apart by `run`, whose networks switch between planted correlation `states`.
+    """Sessions whose networks switch between planted states of correlation.
 
-    `curves` are the regional time courses, and `active_state` is the state of each frame.
+    Parameters
+    ----------
+    rng : int
+        The seed of every random choice.
+    sessions : int
+        The number of sessions, which the `run` coordinate tells apart.
+    regions : int
+        The number of networks.
+    states : int
+        The number of states.
+    frames : int
+        The number of frames of 2 s in each session.
+
+    Returns
+    -------
+    Dataset
+        The `sequence`, the networks' `images` and `curves`, the `states` as correlation matrices,
+        and each frame's `active_state`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.connectivity_sessions(states=2).states.shape
+    (2, 10, 10)
     """
     random = np.random.default_rng(rng)
     maps = _blobs(random, (40, 40), regions, 0.1)

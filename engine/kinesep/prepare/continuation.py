@@ -1,43 +1,58 @@
 """Continuing from an earlier result."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from kinesep.errors import InputError
-from kinesep.methods.common_options import MOST_SOURCES
+from kinesep.methods import common_options as common
 from kinesep.methods.interface import Extra, Initial
-from kinesep.prepare.preparation import Preparation
+from kinesep.methods.registry import is_signed
+from kinesep.options import Options
+from kinesep.prepare.chain import Done, Outputs
+from kinesep.prepare.tracer_study import Posed
 
 
-def prepared(
-    preparation: Preparation, options: dict[str, Any], weights: np.ndarray
-) -> Initial | None:
-    """The starting curves. They leave the options, and the result holds them instead."""
-    earlier = options.pop("initial", None)
+def continue_from(study: Posed, options: Options) -> Done[Posed]:
+    """Start from the curves of `initial`, whose sources keep their names."""
+    earlier = options.given(common.INITIAL)
     if earlier is None:
-        return None
+        return Done(study)
     if not (isinstance(earlier, xr.Dataset) and "curves" in earlier and "time" in earlier.coords):
         raise InputError("initial must be a result, with curves along time")
-    time, labels = preparation.selection.sequence["time"].values, earlier["source"].values
+    time, labels = study.selection.sequence["time"].values, earlier["source"].values
     if not np.isin(time, earlier["time"].values).all():
         raise InputError("initial does not cover these frames; start afresh instead")
-    if len(labels) > MOST_SOURCES or "z_maps" in earlier:
-        raise InputError(f"initial must have non-negative sources, and at most {MOST_SOURCES}")
+    if len(labels) > (most := common.MOST_SOURCES) or is_signed(earlier):
+        raise InputError(f"initial must have non-negative sources, and at most {most}")
     earlier = earlier.sel(time=time)
     labels = labels if labels.dtype.kind == "i" else np.arange(1, len(labels) + 1)
     whole = earlier["curves"].transpose("source", "time").values.astype(float)
-    curves = np.maximum(whole[:, preparation.skipped_frames :], 0)
+    curves = np.maximum(whole[:, study.frames[0] :], 0)
     if not (np.isfinite(curves).all() and curves.any(axis=1).all()):
         raise InputError("a curve of initial is empty or not finite; remove that source first")
-    preparation.record("initial_source", Extra(("initial_source",), labels))
-    preparation.record("initial_curves", Extra(("initial_source", "time"), whole))
+    records = {
+        "initial_source": Extra(("initial_source",), labels),
+        "initial_curves": Extra(("initial_source", "time"), whole),
+    }
+    names, blood = {}, None
     if "source_name" in earlier:
         pairs = zip(labels.tolist(), earlier["source_name"].values.tolist(), strict=True)
-        preparation.names = {label: name for label, name in pairs if name}
-    blood = None
+        names = {label: name for label, name in pairs if name}
     if "input_function" in earlier:
-        preparation.record("initial_input", Extra(("time",), earlier["input_function"].values))
-        blood = earlier["input_function"].values[preparation.skipped_frames :]
-    return Initial(labels, curves / curves.max() * weights, blood)
+        records["initial_input"] = Extra(("time",), earlier["input_function"].values)
+        blood = earlier["input_function"].values[study.frames]
+    initial = Initial(labels, curves / curves.max() * study.problem.weights, blood)
+    problem = replace(study.problem, initial=initial)
+    return Done(replace(study, problem=problem), partial(_named, names), records)
+
+
+def _named(names: dict[int, str], outputs: Outputs) -> Outputs:
+    if not names:
+        return outputs
+    labels = outputs["source"].values
+    found = outputs["source_name"].values if "source_name" in outputs else [""] * len(labels)
+    kept = [names.get(label, name) for label, name in zip(labels, found, strict=True)]
+    return outputs | {"source_name": Extra(("source",), np.array(kept))}

@@ -1,9 +1,16 @@
 """Correction for radioactive decay."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
-import xarray as xr
 
 from kinesep.errors import InputError
+from kinesep.methods import common_options as common
+from kinesep.methods.interface import Extra
+from kinesep.options import Options
+from kinesep.prepare.chain import Done, labelled
+from kinesep.prepare.tracer_study import TracerStudy
 
 
 def frame_factors(starts: np.ndarray, durations: np.ndarray, half_life: float) -> np.ndarray:
@@ -15,11 +22,20 @@ def frame_factors(starts: np.ndarray, durations: np.ndarray, half_life: float) -
     return np.exp(rate * starts) * decayed / -np.expm1(-decayed)
 
 
-def decay_factors(sequence: xr.DataArray, half_life: float) -> np.ndarray:
-    """`frame_factors` for a study that has timing and is not corrected yet."""
+def correct_decay(study: TracerStudy, options: Options) -> Done[TracerStudy]:
+    """Apply `half_life`. The curves stay corrected, and the result keeps the `decay_factor`."""
+    half_life, sequence = options[common.HALF_LIFE], study.selection.sequence
+    if half_life is None:
+        return Done(study)
     if sequence["time"].attrs["units"] != "s":
         raise InputError("half_life needs the study's timing in seconds, and it has none")
     if sequence.attrs.get("decay_corrected"):
         raise InputError("the study is already corrected for decay; leave half_life unset")
-    durations = sequence["frame_duration"].values
-    return frame_factors(sequence["time"].values - durations / 2, durations, half_life)
+    factors = frame_factors(study.times - study.durations / 2, study.durations, half_life)
+    np.multiply(study.data, factors.astype(np.float32)[:, None], out=study.data)
+    corrected = {"decay_corrected": 1, "half_life": half_life}
+    return Done(
+        replace(study, exposures=study.exposures / factors),
+        partial(labelled, attrs=dict.fromkeys(("curves", "input"), corrected)),
+        {"decay_factor": Extra(("time",), factors)},
+    )

@@ -1,47 +1,48 @@
 """What the user knows beforehand: rough regions, and the input function."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from kinesep.errors import InputError
+from kinesep.methods import common_options as common
 from kinesep.methods.interface import Extra
-from kinesep.prepare.preparation import Preparation
-from kinesep.prepare.region import checked_mask
+from kinesep.options import Options
+from kinesep.prepare.chain import Done, Outputs
+from kinesep.prepare.masks import checked_mask
+from kinesep.prepare.selection import Selection
+from kinesep.prepare.tracer_study import Samples, TracerStudy
 from kinesep.sequence import seconds_per
 
-Samples = tuple[np.ndarray, np.ndarray]
 
-
-def prepared(
-    preparation: Preparation, options: dict[str, Any], data: np.ndarray
-) -> tuple[dict[str, np.ndarray], Samples | None]:
-    """The hints and the pinned input. Both leave the options, and the result holds them instead."""
-    hints, given = options.pop("hints", None), options.pop("input_function", None)
+def take_guidance(study: TracerStudy, options: Options) -> Done[TracerStudy]:
+    """The hints and the pinned input, on the pixels of the fit. The result keeps them as given."""
+    hints, given = options.given(common.HINTS), options.given(common.INPUT_FUNCTION)
     if not isinstance(hints, Mapping | None):
         raise InputError("hints must map names to masks, like {'left kidney': mask}")
-    masks = {
-        str(name): _mask(preparation, m, f"the hint {name!r}") for name, m in (hints or {}).items()
-    }
+    selection = study.selection
+    masks = {str(n): _mask(selection, m, f"the hint {n!r}") for n, m in (hints or {}).items()}
+    samples, records = (None, {}) if given is None else _input(study, given)
     if masks:
-        preparation.record("hint", Extra(("hint",), np.array(list(masks))))
-        preparation.record_image("hints", np.array(list(masks.values())), "hint")
-    regions = {name: preparation.selection.taken(mask) for name, mask in masks.items()}
-    return regions, None if given is None else _input(preparation, given, data)
+        records["hint"] = Extra(("hint",), np.array(list(masks)))
+        records["hints"] = selection.image(np.array(list(masks.values())), "hint")
+    regions = {name: selection.taken(mask) for name, mask in masks.items()}
+    return Done(replace(study, hints=regions, given_input=samples), records=records)
 
 
-def _mask(preparation: Preparation, given: Any, name: str) -> np.ndarray:
-    selection = preparation.selection
+def _mask(selection: Selection, given: Any, name: str) -> np.ndarray:
     mask = checked_mask(given, selection.sequence.isel(time=0, drop=True), name)
     if not (mask & selection.inside).any():
         raise InputError(f"{name} lies outside the pixels that are fitted")
     return mask
 
 
-def _input(preparation: Preparation, given: Any, data: np.ndarray) -> Samples:
-    time = preparation.selection.sequence["time"]
+def _input(study: TracerStudy, given: Any) -> tuple[Samples, Outputs]:
+    selection, records = study.selection, {}
+    time = selection.sequence["time"]
     times = time.values
     stated = getattr(given, "attrs", {}).get("units")
     units_of_samples = {"units": str(stated)} if stated else {}
@@ -51,11 +52,10 @@ def _input(preparation: Preparation, given: Any, data: np.ndarray) -> Samples:
             raise InputError("input_function and the study must both have timing, or neither")
         times = given["time"].values * (1.0 if units == "frames" else seconds_per(units))
     elif np.ndim(given) > 1:
-        mask = _mask(preparation, given, "input_function")
-        preparation.record_image("input_region", mask)
-        region = preparation.selection.taken(mask) * preparation.selection.unit
-        region /= preparation.selection.taken(mask).sum()
-        times, given = times[preparation.skipped_frames :], data @ region
+        mask = _mask(selection, given, "input_function")
+        records["input_region"] = selection.image(mask)
+        region = selection.taken(mask) * selection.unit / selection.taken(mask).sum()
+        times, given = study.times, study.data @ region
     elif np.shape(given) != times.shape:
         raise InputError(
             f"input_function must be a mask, {len(times)} values (one for each frame), "
@@ -74,6 +74,6 @@ def _input(preparation: Preparation, given: Any, data: np.ndarray) -> Samples:
             f"input_function ends at {times[-1]:g}, less than halfway through the study "
             f"({time.values[-1]:g} {time.attrs['units']}); check its unit of time"
         )
-    preparation.record("sample_time", Extra(("sample",), times))
-    preparation.record("input_samples", Extra(("sample",), values, attrs=units_of_samples))
-    return times, np.maximum(values, 0) / values.max()
+    records["sample_time"] = Extra(("sample",), times)
+    records["input_samples"] = Extra(("sample",), values, attrs=units_of_samples)
+    return (times, np.maximum(values, 0) / values.max()), records

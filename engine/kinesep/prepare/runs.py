@@ -14,7 +14,25 @@ from kinesep.units import conversion, is_stated
 
 
 def join_runs(runs: Iterable[Any]) -> xr.DataArray:
-    """The runs one after another in time, told apart by a `run` coordinate."""
+    """The runs one after another in time.
+
+    Parameters
+    ----------
+    runs : list of DataArray
+        Sequences on one grid and in one unit.
+
+    Returns
+    -------
+    DataArray
+        With a `run` coordinate that counts from 1.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> run = ks.phantoms.fmri(frames=50).sequence
+    >>> ks.join_runs([run, run]).run.values[[0, -1]].tolist()
+    [1, 2]
+    """
     parts: list[xr.DataArray] = []
     clock = 0.0
     for number, run in enumerate(map(as_sequence, runs), 1):

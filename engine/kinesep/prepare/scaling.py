@@ -4,6 +4,7 @@ import numpy as np
 
 from kinesep.errors import UnsuitableMethod
 from kinesep.methods.interface import SIGNED_METHODS
+from kinesep.prepare.chain import Outputs
 
 
 def factors(data: np.ndarray, durations: np.ndarray, scaling: str) -> tuple[np.ndarray, np.ndarray]:
@@ -26,6 +27,24 @@ def _floored(totals: np.ndarray) -> np.ndarray:
     positive = totals[totals > 0]
     floor = max(1e-3 * positive.mean(), np.abs(totals[totals <= 0]).max(initial=0))
     return np.where(totals > 0, np.maximum(totals, floor), max(floor, positive.min()))
+
+
+def undone(pixel_scale: np.ndarray, outputs: Outputs) -> Outputs:
+    """Images with a peak of 1, and curves in the study's units."""
+    unit, images = pixel_scale.max(), outputs["images"].values
+    scale = (pixel_scale / unit).astype(images.dtype)
+    images = images * scale
+    peaks = np.maximum(images.max(axis=1), -images.min(axis=1))[:, None]
+    peaks[peaks == 0] = 1
+    restored = dict(outputs)
+    for name, output in outputs.items():
+        if output.like == "images":
+            values = images if name == "images" else output.values * scale
+            values /= peaks
+            restored[name] = output._replace(values=values)
+        elif output.like == "curves":
+            restored[name] = output._replace(values=output.values * (peaks.astype(float) * unit))
+    return restored
 
 
 def check_positive(data: np.ndarray) -> None:

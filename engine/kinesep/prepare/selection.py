@@ -1,31 +1,31 @@
 """The frames and pixels that enter a fit, and the way back to the whole image."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 import xarray as xr
 
 from kinesep.errors import InputError
+from kinesep.methods import common_options as common
+from kinesep.methods.interface import Extra
 from kinesep.numerics import columns
 from kinesep.numerics.binning import Blocks
 from kinesep.numerics.threads import across
-from kinesep.prepare import region
+from kinesep.options import Options
+from kinesep.prepare import masks
+from kinesep.prepare.chain import Done, labelled
+from kinesep.sequence import decay_attrs
 
 
 class Selection:
-    """Applies the time range, box, masks and binning, and leaves out dead pixels."""
+    """Applies the box, the masks and the binning, and leaves out dead pixels."""
 
-    def __init__(self, sequence: xr.DataArray, options: dict[str, Any]) -> None:
-        self.sequence = _within(sequence, options["time_range"])
-        frame = self.sequence.isel(time=0, drop=True)
-        self._values = np.ascontiguousarray(self.sequence.values).reshape(len(self.sequence), -1)
+    def __init__(self, sequence: xr.DataArray, allowed: np.ndarray, options: Options) -> None:
+        self.sequence = sequence
+        self._values = np.ascontiguousarray(sequence.values).reshape(len(sequence), -1)
         survey = columns.survey(self._values)
-        # The result holds a mask as an image, not among its options.
-        mask = options.pop("mask")
-        self.given_mask = None if mask is None else region.checked_mask(mask, frame)
-        allowed = _allowed(frame, options, self.given_mask)
-        if options["auto_mask"]:
-            allowed &= region.body(survey.mean.reshape(frame.shape))
+        if options[common.AUTO_MASK]:
+            allowed = allowed & masks.body(survey.mean.reshape(allowed.shape))
         self.inside = self.grid = _alive(survey, allowed)
         self._pixels = self._columns = np.flatnonzero(self.inside)
         self.survey = columns.Survey(*(part[self._pixels] for part in survey))
@@ -33,12 +33,16 @@ class Selection:
         self.unit = float(max(self.survey.high.max(), -self.survey.low.min()))
         self.mean = self.survey.mean
         self._blocks = None
-        if options["binning"] > 1:
-            self._blocks = Blocks(self.inside, options["binning"])
+        if options[common.BINNING] > 1:
+            self._blocks = Blocks(self.inside, options[common.BINNING])
             self._values = self._blocks.means(self._values[:, self._pixels])
             self.grid, self._columns = self._blocks.grid, np.arange(self._values.shape[1])
             self.mean = self._values.mean(axis=0, dtype=float)
         self.shape = len(self._values), len(self._columns)
+
+    def image(self, values: np.ndarray, *dims: str) -> Extra:
+        """Images on the study's own grid, for a result."""
+        return Extra((*dims, *map(str, self.sequence.dims[1:])), values)
 
     def columns(self, span: slice, offset: np.ndarray) -> np.ndarray:
         """A float32 copy of these pixels' curves, less their offsets and divided by `unit`."""
@@ -66,29 +70,51 @@ class Selection:
         return whole.reshape(*values.shape[:-1], *self.inside.shape)
 
 
-def _within(sequence: xr.DataArray, span: list[float | None] | None) -> xr.DataArray:
-    if span is None:
-        return sequence
-    part, time = sequence.sel(time=slice(*span)), sequence["time"]
-    if len(part) < 2:
+def select_frames(sequence: xr.DataArray, options: Options) -> Done[xr.DataArray]:
+    """Apply the time range. As the first step, it also gives the outputs their units."""
+    span, time = options[common.TIME_RANGE], sequence["time"]
+    part, clock = sequence if span is None else sequence.sel(time=slice(*span)), time.attrs["units"]
+    if span is not None and len(part) < 2:
         raise InputError(
-            f"time_range {span} holds fewer than two frames; "
-            f"the study runs from {time.values[0]:g} to {time.values[-1]:g} {time.attrs['units']}"
+            f"time_range {list(span)} holds fewer than two frames; "
+            f"the study runs from {time.values[0]:g} to {time.values[-1]:g} {clock}"
         )
-    return part
+    decay, units = decay_attrs(sequence.attrs), sequence.attrs.get("units")
+    attrs = {
+        "curves": ({"units": units} if units else {}) | decay,
+        "input": {"units": "relative"} | decay,
+        "time": {"units": clock},
+        "rate": {"units": f"1/{clock}"},
+    }
+    return Done(part, partial(labelled, attrs=attrs))
 
 
-def _allowed(frame: xr.DataArray, options: dict[str, Any], mask: np.ndarray | None) -> np.ndarray:
-    allowed = np.ones(frame.shape, bool)
-    if options["box"] is not None:
-        options["box"] = region.checked_box(options["box"], frame)
+def select_pixels(sequence: xr.DataArray, options: Options) -> Done[Selection]:
+    frame = sequence.isel(time=0, drop=True)
+    allowed, settled, given = np.ones(frame.shape, bool), {}, {}
+    if options[common.BOX] is not None:
+        settled["box"] = box = masks.checked_box(options[common.BOX], frame)
         allowed[:] = False
-        allowed[tuple(slice(*span) for span in options["box"])] = True
-    if mask is not None:
+        allowed[tuple(slice(*span) for span in box)] = True
+    if options[common.MASK] is not None:
+        given["given_mask"] = mask = masks.checked_mask(options[common.MASK], frame)
         allowed &= mask
         if not allowed.any():
             raise InputError("the mask and the box have no pixel in common")
-    return allowed
+    selection = Selection(sequence, allowed, options)
+
+    def on_the_grid(output: Extra) -> Extra:
+        if output.dims[-1:] != ("pixel",):
+            return output
+        placed = selection.image(selection.placed(output.values), *output.dims[:-1])
+        return output._replace(dims=placed.dims, values=placed.values)
+
+    return Done(
+        selection,
+        lambda outputs: {name: on_the_grid(output) for name, output in outputs.items()},
+        {name: selection.image(m) for name, m in {"mask": selection.inside, **given}.items()},
+        settled,
+    )
 
 
 def _alive(survey: columns.Survey, allowed: np.ndarray) -> np.ndarray:

@@ -3,18 +3,23 @@
 import threading
 import zlib
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from kinesep.errors import InputError
+from kinesep.methods import common_options as common
 from kinesep.methods.interface import Extra, Reduced
+from kinesep.methods.spatiotemporal.declarations import DETREND, RUNS
 from kinesep.numerics import spectrum
 from kinesep.numerics.threads import across
-from kinesep.prepare.preparation import Preparation
+from kinesep.options import Options
+from kinesep.prepare import scaling
+from kinesep.prepare.chain import Chain, Done
 from kinesep.prepare.runs import run_labels, run_spans
-from kinesep.prepare.selection import Selection
+from kinesep.prepare.selection import Selection, select_frames, select_pixels
 
 _MOST_AUTOMATIC = 40
 _KEPT_REDUCTIONS = 4
@@ -32,60 +37,81 @@ class _Reduction:
     threshold: float
 
 
+class Centred(NamedTuple):
+    """The problem for a method, and where in the study its pixels lie."""
+
+    problem: Reduced
+    selection: Selection
+
+
 _recent: dict[tuple, _Reduction] = {}
 _lock = threading.Lock()
 
 
-class SignedPreparation(Preparation):
+def prepare_signed(sequence: xr.DataArray, options: Options) -> Chain[Centred]:
+    return (
+        Chain(sequence, options)
+        .then(label_runs)
+        .then(select_frames)
+        .then(select_pixels)
+        .then(reduce)
+    )
+
+
+def label_runs(sequence: xr.DataArray, options: Options) -> Done[xr.DataArray]:
+    return Done(sequence.assign_coords(run=("time", run_labels(sequence, options[RUNS]))))
+
+
+def reduce(selection: Selection, options: Options) -> Done[Centred]:
     """The reduction is nearly all of a fit's cost, so the last few are kept, by content."""
+    runs = run_spans(selection.sequence["run"].values)
+    if min(run.stop - run.start for run in runs) <= options[DETREND] + 1:
+        raise InputError(f"a run has too few frames for detrend={options[DETREND]}")
+    key = (
+        *(zlib.crc32(part.data) for part in (*selection.survey, selection.inside)),
+        selection.inside.shape,
+        tuple(run.stop for run in runs),
+        *(
+            options[option.name]
+            for option in (common.BINNING, DETREND, common.SCALING, common.R_MAX)
+        ),
+    )
+    with _lock:
+        reduction = _recent.pop(key, None)
+    reduction = reduction or _reduce(_Detrended(selection, runs, options), options[common.R_MAX])
+    with _lock:
+        _recent[key] = reduction
+        for old in list(_recent)[:-_KEPT_REDUCTIONS]:
+            del _recent[old]
 
-    def __init__(self, sequence: xr.DataArray, options: dict[str, Any]) -> None:
-        labels = run_labels(sequence, options["runs"])
-        super().__init__(sequence.assign_coords(run=("time", labels)), options)
-        selection = self.selection
-        runs = run_spans(selection.sequence["run"].values)
-        if min(run.stop - run.start for run in runs) <= options["detrend"] + 1:
-            raise InputError(f"a run has too few frames for detrend={options['detrend']}")
-        key = (
-            *(zlib.crc32(part.data) for part in (*selection.survey, selection.inside)),
-            selection.inside.shape,
-            tuple(run.stop for run in runs),
-            *(options[name] for name in ("binning", "detrend", "scaling", "r_max")),
-        )
-        with _lock:
-            reduction = _recent.pop(key, None)
-        reduction = reduction or _reduce(_Detrended(selection, runs, options), options["r_max"])
-        with _lock:
-            _recent[key] = reduction
-            for old in list(_recent)[:-_KEPT_REDUCTIONS]:
-                del _recent[old]
-
-        options["r_max"], self.problem = reduction.wanted, reduction.reduced
-        self.pixel_scale = selection.unit * reduction.deviation
-        self.notes = spectrum.rank_notes(len(self.problem.singular), reduction.wanted)
-        unit = 1 if options["scaling"] == "standardize" else selection.unit
-        self.record("baseline", Extra(("pixel",), selection.mean))
-        self.record("global_signal", Extra(("time",), unit * reduction.volume_means))
-        floor = {"noise_threshold": unit * reduction.threshold}
-        values = unit * reduction.singular_values
-        self.record("singular_values", Extra(("component",), values, attrs=floor))
+    unit = 1 if options[common.SCALING] == "standardize" else selection.unit
+    floor = {"noise_threshold": unit * reduction.threshold}
+    return Done(
+        Centred(reduction.reduced, selection),
+        partial(scaling.undone, selection.unit * reduction.deviation),
+        {
+            "baseline": Extra(("pixel",), selection.mean),
+            "global_signal": Extra(("time",), unit * reduction.volume_means),
+            "singular_values": Extra(("component",), unit * reduction.singular_values, attrs=floor),
+        },
+        {"r_max": reduction.wanted},
+        spectrum.rank_notes(len(reduction.reduced.singular), reduction.wanted),
+    )
 
 
 class _Detrended:
     """The study's columns with each run's polynomial trend removed, a chunk at a time."""
 
-    def __init__(
-        self, selection: Selection, runs: tuple[slice, ...], options: dict[str, Any]
-    ) -> None:
+    def __init__(self, selection: Selection, runs: tuple[slice, ...], options: Options) -> None:
         self.selection, self.runs = selection, runs
-        self.standardize = options["scaling"] == "standardize"
+        self.standardize = options[common.SCALING] == "standardize"
         self.deviation = np.ones(selection.shape[1])
         self.trends = []
-        if options["detrend"] or len(runs) > 1:
+        if options[DETREND] or len(runs) > 1:
             for run in runs:
                 time = selection.sequence["time"].values[run]
                 position = np.interp(time, time[[0, -1]], [-1, 1])
-                basis = np.polynomial.legendre.legvander(position, options["detrend"])
+                basis = np.polynomial.legendre.legvander(position, options[DETREND])
                 self.trends.append((run, np.linalg.qr(basis)[0].astype(np.float32)))
 
     def columns(self, span: slice) -> np.ndarray:

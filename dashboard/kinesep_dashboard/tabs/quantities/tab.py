@@ -9,8 +9,8 @@ from ...material import pmui
 from ...model.choices import PET, RENAL, choices_of, choose
 from ...model.state import State
 from ...view import Switch, View
-from .pet import PetPage
-from .renal import RenalPage
+from .pet_page import PetPage
+from .renal_page import RenalPage
 
 PAGES = {RENAL: RenalPage, PET: PetPage}
 
@@ -33,9 +33,8 @@ class Quantities(Switch):
 
     @property
     def _wanted(self) -> str:
-        study = self.state.study
-        is_tomography = study.n_slices > 1 or "bq" in study.units.lower()
-        return choices_of(self.state).get("kind", PET if is_tomography else RENAL)
+        usual = PET if ks.is_tomographic(self.state.study.sequence) else RENAL
+        return choices_of(self.state).get("kind", usual)
 
     def build(self, name: str) -> View:
         return PAGES[name](self.state)

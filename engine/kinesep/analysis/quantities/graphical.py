@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from kinesep.analysis.quantities.curves import (
+from kinesep.analysis.quantities.timed_curves import (
     decay_corrected,
     frame_edges,
     integral_of,
@@ -15,7 +15,7 @@ from kinesep.analysis.quantities.curves import (
     value_at,
 )
 from kinesep.errors import InputError
-from kinesep.numerics.curves import continued
+from kinesep.numerics.extrapolation import continued
 from kinesep.units import conversion, is_stated
 
 # How far past its last sample the blood curve is continued, as a share of its length.
@@ -140,11 +140,37 @@ def _graphical(
 def patlak(
     tissue: xr.DataArray, blood: xr.DataArray, t_star: float | None = None, *, time_zero: float = 0
 ) -> xr.Dataset:
-    """`ki` per minute, from C / Cp = Ki (integral of Cp) / Cp + V0 fitted from `t_star` seconds on.
+    """The influx rate Ki, from C / Cp = Ki (integral of Cp) / Cp + V0.
 
-    `tissue` may have further dimensions: a result's curves give a value for each source, with the
-    points `plot_x` and `plot_y`, and a study or `fitted(result)` gives a map. `t_star` defaults to
-    a third of the study. With an input that has no scale, there is only `relative_ki`.
+    Parameters
+    ----------
+    tissue : DataArray
+        Along `time` in seconds, with `units`. Further dimensions give a value for each source or
+        pixel. If its `decay_corrected` attribute is 0, it is corrected by its `half_life`.
+    blood : DataArray
+        The input along `time` in seconds, with `units`: a measured curve, or what `scale_input`
+        returns.
+    t_star : float, optional
+        The start of the fitted line, in seconds after `time_zero`. By default, a third of the
+        study.
+    time_zero : float
+        The injection, in seconds on the curves' clock.
+
+    Returns
+    -------
+    Dataset
+        `ki` per minute, the `intercept`, the frames `used` and, for curves, the points `plot_x` and
+        `plot_y`. Where the input has no scale or a unit is missing, `ki` is NaN with a `reason`
+        attribute, and there is only `relative_ki`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.pet(shape=(32, 32))
+    >>> blood = study.blood.rename(sample_time="time")
+    >>> grey = study.sel(source="grey matter")
+    >>> round(ks.patlak(grey.curves, blood, t_star=1500).ki.item() / grey.ki.item(), 1)
+    1.0
     """
     return _graphical(tissue, blood, t_star, time_zero, "ki")
 
@@ -152,5 +178,33 @@ def patlak(
 def logan(
     tissue: xr.DataArray, blood: xr.DataArray, t_star: float | None = None, *, time_zero: float = 0
 ) -> xr.Dataset:
-    """`vt`, from (integral of C) / C = VT (integral of Cp) / C + c; otherwise as `patlak`."""
+    """The volume of distribution VT, from (integral of C) / C = VT (integral of Cp) / C + c.
+
+    Parameters
+    ----------
+    tissue : DataArray
+        Along `time` in seconds, with `units`. Further dimensions give a value for each source or
+        pixel. If its `decay_corrected` attribute is 0, it is corrected by its `half_life`.
+    blood : DataArray
+        The input along `time` in seconds, with `units`: a measured curve, or what `scale_input`
+        returns.
+    t_star : float, optional
+        The start of the fitted line, in seconds after `time_zero`. By default, a third of the
+        study.
+    time_zero : float
+        The injection, in seconds on the curves' clock.
+
+    Returns
+    -------
+    Dataset
+        `vt` in ml/cm3, or else `relative_vt`; otherwise as `patlak`, with the intercept in minutes.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.pet(shape=(32, 32), trapping=False)
+    >>> blood, grey = study.blood.rename(sample_time="time"), study.sel(source="grey matter")
+    >>> round(ks.logan(grey.curves, blood, t_star=1500).vt.item() / grey.vt.item(), 1)
+    1.0
+    """
     return _graphical(tissue, blood, t_star, time_zero, "vt")

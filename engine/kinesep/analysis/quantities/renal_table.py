@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from kinesep.analysis.quantities.curves import quantity
-from kinesep.analysis.quantities.kidneys import SIDES
-from kinesep.analysis.quantities.renal import UPTAKE_WINDOW, renogram, split_function
+from kinesep.analysis.quantities.kidney_boxes import SIDES
+from kinesep.analysis.quantities.renogram import UPTAKE_WINDOW, renogram, split_function
+from kinesep.analysis.quantities.timed_curves import quantity
 
 RESEARCH_USE = "For research use only, not for diagnosis."
 # For each quantity, its label, its unit in the table, and the factor to that unit.
@@ -36,9 +36,30 @@ def renal_table(
     time_zero: float | None = None,
     uptake_window: tuple[float, float] = UPTAKE_WINDOW,
 ) -> pd.DataFrame:
-    """One row for each `quantity`, `approach` and `side` of `renal_curves`.
+    """The quantities of a renogram, for both kidneys and both approaches.
 
-    Its `value` is in the row's `units`, or is NaN with a `note` that says why.
+    Parameters
+    ----------
+    curves : Dataset
+        What `renal_curves` returns.
+    time_zero : float, optional
+        The injection, in seconds on the curves' clock. By default, the tracer's arrival.
+    uptake_window : (float, float)
+        Its start and end, in seconds after `time_zero`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `quantity`, `approach` and `side`. Its `value` is in the row's `units`, or is
+        NaN with a `note` that says why.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.renogram(size=64)
+    >>> result = ks.separate(study)
+    >>> ks.renal_table(ks.renal_curves(study, result)).quantity[0]
+    'Split function, integral'
     """
     time_zero = curves.attrs.get("time_zero") if time_zero is None else time_zero
     timing = {"time_zero": time_zero, "uptake_window": uptake_window}

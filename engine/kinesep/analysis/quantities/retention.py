@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from kinesep.analysis.quantities.curves import frame_edges, integral_of, quantity, reaches
+from kinesep.analysis.quantities.timed_curves import frame_edges, integral_of, quantity, reaches
 from kinesep.numerics.least_squares import nnls
 
 # Seconds. Blood has passed through a kidney by the first, and no urine leaves before the second.

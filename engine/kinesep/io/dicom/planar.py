@@ -29,7 +29,7 @@ def read_planar(files: list[Dataset], request: Request) -> xr.DataArray:
     }
     chosen = choose(views, request.view, "view", f"the study has {len(views)} views")
     name, dataset, frames = found[views[chosen]]
-    check_size((tags.frame_count(dataset), dataset.Rows, dataset.Columns))
+    check_size((tags.frame_count(dataset), *tags.frame_shape(dataset)))
     phases, slices = (_vector(dataset, key) for key in ("PhaseVector", "TimeSliceVector"))
     if "TimeSliceVector" not in dataset:
         slices[frames] = np.arange(len(frames))
@@ -62,7 +62,7 @@ def _vector(dataset: Dataset, keyword: str) -> np.ndarray:
     count = tags.frame_count(dataset)
     if dataset.get(keyword) is None:
         return np.ones(count, int)
-    vector = np.atleast_1d(np.array(dataset.get(keyword), int))
+    vector = np.array(tags.numbers(dataset, keyword), int)
     if len(vector) != count:
         raise InputError(f"{keyword} has {len(vector)} entries, but the file has {count} frames")
     return vector
@@ -91,8 +91,8 @@ def _side(dataset: Dataset, detector: int) -> str:
 def _energy(dataset: Dataset, window: int) -> str:
     information = item(dataset, "EnergyWindowInformationSequence", window)
     span = item(information, "EnergyWindowRangeSequence")
-    low, high = span.get("EnergyWindowLowerLimit"), span.get("EnergyWindowUpperLimit")
-    return f"window {window}" + (f" ({float(low):g}-{float(high):g} keV)" if low and high else "")
+    low, high = (tags.number(span, f"EnergyWindow{end}Limit", 0) for end in ("Lower", "Upper"))
+    return f"window {window}" + (f" ({low:g}-{high:g} keV)" if low and high else "")
 
 
 def _timing(
@@ -105,7 +105,7 @@ def _timing(
     clock = 0.0
     for number, phase in enumerate(dataset.PhaseInformationSequence, 1):
         length, pause, delay = (
-            float(phase.get(keyword) or 0) / 1000
+            tags.number(phase, keyword, 0) / 1000
             for keyword in ("ActualFrameDuration", "PauseBetweenFrames", "PhaseDelay")
         )
         own = phases == number

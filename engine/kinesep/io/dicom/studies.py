@@ -1,7 +1,6 @@
 """The dynamic studies in a heap of files."""
 
 import functools
-import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -15,9 +14,10 @@ from pydicom import Dataset
 from kinesep.errors import InputError
 from kinesep.io.dicom import tags
 from kinesep.io.dicom.planar import read_planar
-from kinesep.io.dicom.slices import Slice, slices_of
+from kinesep.io.dicom.slice_headers import Slice, slices_of
 from kinesep.io.dicom.volumes import levels, read_volumes
-from kinesep.io.request import Request, parsing
+from kinesep.io.parsing import parsing
+from kinesep.io.request import Request
 from kinesep.sequence import check_size
 
 _MODALITIES = ("NM", "PT", "MR", "CT", "US", "XA")
@@ -31,11 +31,8 @@ _FRAMES_OF = {
     "RECON GATED TOMO": "slices of a gated study",
 }
 
-# pydicom's warnings quote the values that they are about.
-warnings.filterwarnings("ignore", module=r"pydicom\.(valuerep|charset|dataelem|values)")
-pydicom.config.logger.propagate = False
 
-
+@tags.unvalidated()
 def find_studies(
     files: list[Path], request: Request
 ) -> tuple[dict[str, Callable[[], xr.DataArray]], InputError | None]:
@@ -83,9 +80,7 @@ def _header(file: Path) -> Dataset | None:
     if "TransferSyntaxUID" not in image.file_meta:
         image.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian
     if "PixelData" in image:
-        check_size(
-            (tags.frame_count(image), tags.short(image, "Rows"), tags.short(image, "Columns"))
-        )
+        check_size((tags.frame_count(image), *tags.frame_shape(image)))
         return image
     kind = pydicom.uid.UID(tags.text(image.file_meta, "MediaStorageSOPClassUID")).name
     if "Rows" in image or "Image Storage" in kind or len(image) == 0:
@@ -130,7 +125,7 @@ def _described(slices: list[Slice]) -> str:
 
 
 def _guarded(image: Dataset, reader: Callable[[], xr.DataArray]) -> xr.DataArray:
-    with parsing(Path(str(image.filename))):
+    with tags.unvalidated(), parsing(Path(str(image.filename))):
         return reader()
 
 

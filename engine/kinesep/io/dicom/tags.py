@@ -1,22 +1,30 @@
 """What every kind of DICOM image states the same way."""
 
-import functools
-import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from pydicom import Dataset, uid
-from pydicom.dataelem import RawDataElement
-from pydicom.pixels import pixel_array
-from pydicom.tag import Tag
+from pydicom import Dataset, config, uid
+from pydicom.multival import MultiValue
+from pydicom.pixels import as_pixel_options, get_decoder
 
 from kinesep.errors import InputError
+from kinesep.io.dicom import jpeg
 from kinesep.io.nuclides import half_life_of
-from kinesep.io.request import parsing
+from kinesep.io.parsing import parsing
 
 AXIAL = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
-_PLAIN_SYNTAXES = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
-_tag = functools.cache(Tag)
+_LENGTHS = {"ImageOrientationPatient": 6, "ImagePositionPatient": 3}
+_validation = threading.RLock()
+
+
+@contextmanager
+def unvalidated() -> Iterator[None]:
+    """pydicom's complaints quote the values that they are about, dates and identifiers too."""
+    with _validation, config.disable_value_validation():
+        yield
 
 
 def item(dataset: Dataset, keyword: str, number: int = 1) -> Dataset:
@@ -26,35 +34,27 @@ def item(dataset: Dataset, keyword: str, number: int = 1) -> Dataset:
 
 
 def numbers(dataset: Dataset, keyword: str) -> tuple[float, ...]:
-    """The values of a decimal or integer string.
-
-    Parsing the raw bytes is ten times quicker than pydicom's conversion, which tells in a folder of
-    thousands of slices.
-    """
-    element = dataset.get_item(_tag(keyword))
-    value = None if element is None else element.value
-    if isinstance(value, bytes):
-        return tuple(map(float, value.strip(b" \0").split(b"\\"))) if value.strip(b" \0") else ()
-    return () if value is None or value == "" else tuple(np.ravel(value).astype(float).tolist())
+    value = dataset.get(keyword)
+    values = value if isinstance(value, MultiValue | list) else [value]
+    try:
+        found = tuple(float(each) for each in values if each not in (None, ""))
+    except (TypeError, ValueError):
+        raise InputError(f"the header's {keyword} is not a number") from None
+    if found and len(found) != (wanted := _LENGTHS.get(keyword, len(found))):
+        raise InputError(f"the header's {keyword} has {len(found)} numbers, not {wanted}")
+    return found
 
 
 def number(dataset: Dataset, keyword: str, default: float = np.nan) -> float:
     return (*numbers(dataset, keyword), default)[0]
 
 
-def short(dataset: Dataset, keyword: str) -> int:
-    """An unsigned short, or 0."""
-    element = dataset.get_item(_tag(keyword))
-    if isinstance(element, RawDataElement):
-        return int.from_bytes(element.value or b"", "little" if element.is_little_endian else "big")
-    return 0 if element is None else element.value or 0
-
-
 def text(dataset: Dataset, keyword: str) -> str:
-    """A code, date, time or UID, as it is stored."""
-    element = dataset.get_item(_tag(keyword))
-    value = "" if element is None else element.value or ""
-    return (value.decode("latin-1") if isinstance(value, bytes) else str(value)).strip(" \0")
+    return str(dataset.get(keyword) or "")
+
+
+def frame_shape(dataset: Dataset) -> tuple[int, int]:
+    return int(number(dataset, "Rows", 0)), int(number(dataset, "Columns", 0))
 
 
 def frame_count(dataset: Dataset) -> int:
@@ -63,30 +63,23 @@ def frame_count(dataset: Dataset) -> int:
 
 def pixels(dataset: Dataset) -> np.ndarray:
     """(frames, rows, columns), as stored."""
-    with parsing(Path(str(dataset.filename))):
-        if short(dataset, "SamplesPerPixel") > 1:
-            raise InputError("the images are in colour, so they are screen captures and not data")
-        shape = frame_count(dataset), short(dataset, "Rows"), short(dataset, "Columns")
-        element = dataset.get_item("PixelData", keep_deferred=True)
-        is_plain = (
-            text(dataset.file_meta, "TransferSyntaxUID") in _PLAIN_SYNTAXES
-            and short(dataset, "BitsAllocated") == 16
-            and isinstance(element, RawDataElement)
-            and element.length == 2 * math.prod(shape)
-        )
-        if not is_plain:
-            stored = pixel_array(dataset).reshape(shape)
-            del dataset.PixelData
-            return stored
-        # The usual case needs no decoder, whose checks cost more than the reading does.
-        assert isinstance(element, RawDataElement)
-        kind = "<i2" if short(dataset, "PixelRepresentation") else "<u2"
-        stored = np.fromfile(
-            str(dataset.filename), kind, math.prod(shape), offset=element.value_tell
-        )
-        if unused := 16 - short(dataset, "BitsStored"):
-            stored = stored << unused >> unused
-        return stored.reshape(shape)
+    file, syntax = (
+        Path(str(dataset.filename)),
+        uid.UID(text(dataset.file_meta, "TransferSyntaxUID")),
+    )
+    if number(dataset, "SamplesPerPixel", 1) > 1:
+        raise InputError("the images are in colour, so they are screen captures and not data")
+    try:
+        decoder = jpeg.decoder(syntax) if jpeg.is_available(syntax) else get_decoder(syntax)
+    except NotImplementedError:
+        name = syntax.name if syntax.keyword else "a private transfer syntax"
+        raise InputError(f"{file.name} is stored as {name}, for which there is no codec") from None
+    with parsing(file):
+        stored, _ = decoder.as_array(dataset, **as_pixel_options(dataset))
+    del dataset.PixelData
+    if stored.size != np.prod(shape := (frame_count(dataset), *frame_shape(dataset))):
+        raise InputError(f"{file.name} is damaged: its pixels do not fit its header")
+    return stored.reshape(shape)
 
 
 def normal(orientation: tuple[float, ...]) -> np.ndarray:

@@ -8,7 +8,7 @@ import xarray as xr
 
 from kinesep.errors import InputError
 from kinesep.io.dicom import tags
-from kinesep.io.dicom.slices import DAY, Slice
+from kinesep.io.dicom.slice_headers import DAY, Slice
 from kinesep.io.request import Request
 from kinesep.io.timing import from_instants
 from kinesep.sequence import build_sequence, check_size

@@ -1,17 +1,16 @@
 """Curves as one input function convolved with a kernel for each source: X = B U."""
 
-from typing import Any
-
 import numpy as np
 
 from kinesep.errors import UnsuitableMethod
-from kinesep.methods.bayes import starting
+from kinesep.methods.bayes import priors, starting
 from kinesep.methods.bayes.factors import CurveMoments, ImageMoments
 from kinesep.methods.interface import Extra, Problem
 from kinesep.numerics.convolution import Convolution, TimeGrid
 from kinesep.numerics.gaussian import kronecker_marginals, marginals
 from kinesep.numerics.least_squares import nonnegative
 from kinesep.numerics.truncated_normal import positive_moments
+from kinesep.options import Options
 
 MAX_FRAMES = 1000
 
@@ -19,7 +18,7 @@ MAX_FRAMES = 1000
 class JointKernels:
     """The paper's model, with all kernels in one posterior (section III-B)."""
 
-    def __init__(self, problem: Problem, rank: int, options: dict[str, Any]) -> None:
+    def __init__(self, problem: Problem, rank: int, options: Options) -> None:
         if len(problem.starts) > MAX_FRAMES:
             raise UnsuitableMethod(
                 f"this method takes up to {MAX_FRAMES} frames, not {len(problem.starts)}",
@@ -30,7 +29,7 @@ class JointKernels:
         edges = grid.lag_edges()
         self.lags = edges[:-1]
         self.convolution = Convolution(grid, problem.weights, grid.steps(), grid.boxes(edges))
-        self.input = starting.input_function(problem, options["initial_input"])
+        self.input = starting.input_function(problem, options[priors.STARTING_INPUT])
         self.input_variance = np.zeros_like(self.input)
         self.input_precision = 1.0
         self._take_input()
@@ -62,8 +61,8 @@ class JointKernels:
         """Equation (23)."""
         linear = noise * images.projected @ self.design
         self._solve_kernels(noise * images.gram, linear)
-        self.kernel_precision = (self.options["alpha0"] + 0.5) / (
-            self.options["beta0"] + 0.5 * (self.kernels**2 + self.kernel_variance)
+        self.kernel_precision = (self.options[priors.ALPHA0] + 0.5) / (
+            self.options[priors.BETA0] + 0.5 * (self.kernels**2 + self.kernel_variance)
         )
 
     def _solve_kernels(self, gram: np.ndarray, linear: np.ndarray) -> None:
@@ -82,8 +81,8 @@ class JointKernels:
         precision += self.convolution.for_input.spread(spread)
         prior = np.full(len(linear), self.input_precision)
         self.input, self.input_variance = positive_moments(*marginals(precision, prior, linear))
-        self.input_precision = (self.options["zeta0"] + len(self.input) / 2) / (
-            self.options["eta0"] + 0.5 * (self.input @ self.input + self.input_variance.sum())
+        self.input_precision = (self.options[priors.ZETA0] + len(self.input) / 2) / (
+            self.options[priors.ETA0] + 0.5 * (self.input @ self.input + self.input_variance.sum())
         )
         self._take_input()
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from kinesep.methods.interface import Extra
+from kinesep.methods.rank import SourceRange
 
 # Passes over the sources in one update, where they are updated one at a time.
 INNER_SWEEPS = 3
@@ -31,7 +32,7 @@ class Images(Protocol):
 
 class Pruning(Protocol):
     wait: int
-    notes: tuple[str, ...]
+    sources: SourceRange
 
     def surplus(
         self, peaks: np.ndarray, images: ImageMoments, curves: CurveMoments, noise: float

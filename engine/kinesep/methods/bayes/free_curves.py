@@ -1,17 +1,16 @@
 """Curves with no model but positivity, and one relevance for each source."""
 
-from typing import Any
-
 import numpy as np
 
-from kinesep.methods.bayes import starting
+from kinesep.methods.bayes import priors, starting
 from kinesep.methods.bayes.factors import INNER_SWEEPS, CurveMoments, ImageMoments
 from kinesep.methods.interface import Extra, Problem
 from kinesep.numerics.truncated_normal import positive_moments
+from kinesep.options import Options
 
 
 class FreeCurves:
-    def __init__(self, problem: Problem, rank: int, options: dict[str, Any]) -> None:
+    def __init__(self, problem: Problem, rank: int, options: Options) -> None:
         self.options, self.weights = options, problem.weights
         # Halved, so that the images start with peaks near 2, as their standard normal prior has it.
         self.mean = starting.extreme_curves(problem, rank) / 2
@@ -29,8 +28,8 @@ class FreeCurves:
             self.mean[k], self.variance[k] = positive_moments(
                 noise * remainder * spread, np.full(frames, spread)
             )
-        self.precision = (self.options["alpha0"] + frames / 2) / (
-            self.options["beta0"] + (self.mean**2 + self.variance).sum(axis=1) / 2
+        self.precision = (self.options[priors.ALPHA0] + frames / 2) / (
+            self.options[priors.BETA0] + (self.mean**2 + self.variance).sum(axis=1) / 2
         )
 
     def keep(self, sources: np.ndarray) -> None:

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
+from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import INNER_SWEEPS, CurveMoments, ImageMoments
 from kinesep.methods.interface import Extra, Problem
 from kinesep.numerics import image_loops
 from kinesep.numerics.pixel_blocks import BLOCK, to_blocks
 from kinesep.numerics.threads import across
+from kinesep.options import Options
 
 # Regions drawn on the first, mixed images would hold the fit there.
 PLAIN_UPDATES = 60
@@ -69,9 +71,9 @@ class BlockedImages:
 class SparseImages(BlockedImages):
     """Equations (6) and (7): pixels in [0, 1], each with its own relevance."""
 
-    def __init__(self, problem: Problem, rank: int, options: dict[str, Any]) -> None:
+    def __init__(self, problem: Problem, rank: int, options: Options) -> None:
         super().__init__(problem.data, rank)
-        self.prior = options["phi0"], options["psi0"]
+        self.prior = options[priors.PHI0], options[priors.PSI0]
 
     def update(self, curves: CurveMoments, noise: float) -> ImageMoments:
         return self.sweep(image_loops.update_sparse, curves, noise, *self.prior)
@@ -103,7 +105,7 @@ class PlainImages(BlockedImages):
 class RegionImages(PlainImages):
     """Each pixel is inside a source's region, with a prior precision of 1, or outside it."""
 
-    def __init__(self, problem: Problem, rank: int, options: dict[str, Any]) -> None:
+    def __init__(self, problem: Problem, rank: int, options: Options) -> None:
         super().__init__(problem.data, rank)
         self.options, self.updates = options, 0
         self.inside = np.full_like(self.mean, 0.5)
@@ -119,7 +121,9 @@ class RegionImages(PlainImages):
         self.inside = expit(logit(self.share) - np.log(e) / 2 + (e - 1) * squares / 2)
         outside = (1 - self.inside) * self._real
         count, energy = (part.sum(axis=(0, 2))[:, None] for part in (outside, outside * squares))
-        precision = (self.options["phi0"] + count / 2) / (self.options["psi0"] + energy / 2)
+        precision = (self.options[priors.PHI0] + count / 2) / (
+            self.options[priors.PSI0] + energy / 2
+        )
         self.outside_precision = np.maximum(precision, _LOOSEST_OUTSIDE)
         self.share = (1 + self.pixels - count) / (2 + self.pixels)
         return moments

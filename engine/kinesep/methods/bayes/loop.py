@@ -2,13 +2,15 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from kinesep.methods import common_options as common
+from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import CurveMoments, Curves, ImageMoments, Images, Pruning
 from kinesep.methods.interface import Problem, Snapshot, Step
 from kinesep.methods.rank import first_labels
+from kinesep.options import Options
 
 # The residual is a difference of sums of float32 products, and means nothing below this share.
 _SMALLEST_RESIDUAL = 1e-6
@@ -17,9 +19,9 @@ _SMALLEST_RESIDUAL = 1e-6
 class Noise:
     """Equation (22): the precision of the noise."""
 
-    def __init__(self, data: np.ndarray, options: dict[str, Any]) -> None:
+    def __init__(self, data: np.ndarray, options: Options) -> None:
         self.energy = float(np.einsum("ij,ij->i", data, data, dtype=float).sum())
-        self.shape, self.rate = options["theta0"] + data.size / 2, options["rho0"]
+        self.shape, self.rate = options[priors.THETA0] + data.size / 2, options[priors.RHO0]
         self.precision = data.size / self.energy
 
     def start_near(self, data: np.ndarray, curves: CurveMoments) -> None:
@@ -52,7 +54,7 @@ def relative_change(
 
 def run(
     problem: Problem,
-    options: dict[str, Any],
+    options: Options,
     images: Images,
     curves: Curves,
     pruning: Pruning,
@@ -66,7 +68,8 @@ def run(
 
     def snapshot() -> Snapshot:
         (image_values, of_images), (curve_values, of_curves) = images.estimate(), curves.estimate()
-        return Snapshot(labels, image_values, curve_values, of_images | of_curves, pruning.notes)
+        extras, sources = of_images | of_curves, pruning.sources
+        return Snapshot(labels, image_values, curve_values, extras, sources.notes, sources.settled)
 
     shares = np.zeros_like(curve_moments.mean)
     next_removal = pruning.wait
@@ -77,7 +80,7 @@ def run(
         noise.update(image_moments, curve_moments)
 
         change, shares = relative_change(shares, image_moments, curve_moments)
-        settled = change < options["tol"] and iteration >= at_least
+        settled = change < options[common.TOL] and iteration >= at_least
         may_remove = iteration >= next_removal
         surplus = None
         if settled or may_remove:

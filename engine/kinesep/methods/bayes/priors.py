@@ -5,7 +5,7 @@ from kinesep.options import Option
 
 def _constant(
     name: str, symbol: str, group: str, label: str, help: str, slider: tuple[float, float]
-) -> Option:
+) -> Option[float]:
     return Option(
         name=name,
         kind="float",
@@ -52,7 +52,7 @@ NOISE_PRIOR = (
     ),
     _constant("rho0", "ρ₀", "noise", "Assumed noise", "Higher assumes more noise.", (1e-1, 1e4)),
 )
-STARTING_INPUT = Option(
+STARTING_INPUT: Option[str] = Option(
     name="initial_input",
     kind="choice",
     label="Starting input",
@@ -61,5 +61,11 @@ STARTING_INPUT = Option(
     default="exponential",
     choices=("exponential", "pulse", "first-pass"),
 )
+
+# Whatever a method calls them, it looks the constants up by these.
+PHI0, PSI0 = IMAGE_PRIOR
+ALPHA0, BETA0 = KERNEL_PRIOR
+ZETA0, ETA0 = INPUT_PRIOR
+THETA0, RHO0 = NOISE_PRIOR
 
 DECONVOLUTION = (*IMAGE_PRIOR, *KERNEL_PRIOR, *INPUT_PRIOR, STARTING_INPUT, *NOISE_PRIOR)

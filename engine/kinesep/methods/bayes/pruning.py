@@ -25,7 +25,7 @@ class WeakSources:
     wait = 50
 
     def __init__(self, sources: SourceRange) -> None:
-        self.sources, self.notes = sources, sources.notes
+        self.sources = sources
 
     def surplus(
         self, peaks: np.ndarray, images: ImageMoments, curves: CurveMoments, noise: float

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kinesep.methods.interface import Problem
-from kinesep.numerics.curves import unit_rows
 from kinesep.numerics.least_squares import nonnegative
+from kinesep.numerics.rows import unit_rows
 from kinesep.numerics.spectrum import leading_directions
 
 # Pulses of different lengths and delays, as fractions of the study. The first is one frame long.

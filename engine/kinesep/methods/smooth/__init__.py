@@ -1,1 +1,13 @@
 """The parts of `smooth-dc`."""
+
+from kinesep.options import Option
+
+EDGE_WEIGHT: Option[float | None] = Option(
+    name="edge_weight",
+    kind="float",
+    label="Few edges",
+    help="Higher fills the hole that one organ leaves in another; low for tomography.",
+    group="images",
+    limits=(0, 10),
+    slider=(0, 3),
+)

@@ -4,18 +4,18 @@ Left free, a slow decay can move between the input and all the kernels, and the 
 tail. So it starts from the earliest source and is held near that.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
+from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import ImageMoments
 from kinesep.methods.interface import Problem
 from kinesep.methods.smooth import bases
 from kinesep.numerics.convolution import Convolution, TimeGrid
-from kinesep.numerics.curves import continued
+from kinesep.numerics.extrapolation import continued
 from kinesep.numerics.gaussian import marginals
 from kinesep.numerics.least_squares import nnls
+from kinesep.options import Options
 
 # Tissue uptake that the earliest source may hold, per length of the study.
 _UPTAKES = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 9, 14, 25, 50)
@@ -43,10 +43,10 @@ class Input:
         weights: np.ndarray,
         knots: np.ndarray,
         curves: np.ndarray,
-        options: dict[str, Any],
+        options: Options,
     ) -> None:
         self.problem, self.weights = problem, weights
-        self.shape, self.rate = options["zeta0"], options["eta0"]
+        self.shape, self.rate = options[priors.ZETA0], options[priors.ETA0]
         grid = TimeGrid.for_frames(problem.starts, problem.durations)
         cells = np.arange(grid.cells)
         self.places = (grid.starts + grid.ends - 1)[knots] / 2

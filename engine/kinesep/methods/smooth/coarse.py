@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
+from kinesep.methods import common_options as common
+from kinesep.methods.bayes import priors
 from kinesep.methods.interface import Problem
+from kinesep.methods.smooth import EDGE_WEIGHT
 from kinesep.numerics.binning import Blocks
 from kinesep.numerics.neighbours import Resampler
 from kinesep.numerics.spectrum import leading_directions
+from kinesep.options import Options
 
 # The most blocks, by the number of axes that the image extends along.
 _NODES = {2: 1100, 3: 16_000}
@@ -23,7 +26,10 @@ _FAINT = 0.02
 class Coarse:
     """`data` is (frames, blocks): block means times `frame_gains` and `gains`, with unit noise."""
 
-    def __init__(self, problem: Problem, options: dict[str, Any]) -> None:
+    def __init__(self, problem: Problem, options: Options) -> None:
+        # In a slice or a volume the holes are real.
+        usual, given = 0.2 if problem.tomographic else 1.0, options[EDGE_WEIGHT]
+        self.edge_weight = usual if given is None else given
         # Blurring costs as much as the grid is large, so the empty margins go.
         inside = problem.grid[ndimage.find_objects(problem.grid.view(np.uint8))[0]]
         axes = sum(size > 1 for size in inside.shape)
@@ -41,7 +47,7 @@ class Coarse:
 
         self.blur = self.blurring(1.0)
         frame_gains, gains = np.ones(len(means)), variances**-0.5
-        if options["scaling"] == "measured":
+        if options[common.SCALING] == "measured":
             frame_gains, gains = _evened(means, problem.weights, gains, self.blur)
         data = means * frame_gains[:, None] * gains
         squares = _residual(data)[1].mean()
@@ -49,7 +55,9 @@ class Coarse:
         # Equation (22) of Tichý and Šmídl, in the units of the whole study.
         count, in_study = problem.data.size / 2, np.mean(1 / (gains**2 * variances))
         measured = max(squares, floor) * in_study
-        noise = (options["rho0"] + count * measured) / (options["theta0"] + count) / in_study
+        noise = (
+            (options[priors.RHO0] + count * measured) / (options[priors.THETA0] + count) / in_study
+        )
         self.data, self.gains = data / noise**0.5, gains / noise**0.5
         self.frame_gains = frame_gains
         self.weights = frame_gains * problem.weights

@@ -1,15 +1,18 @@
 """How many sources a fit starts with, and how many it keeps."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kinesep.errors import InputError
-from kinesep.methods.smooth.curves import SmoothCurves, look_ahead
-from kinesep.methods.smooth.images import LocalImages
+from kinesep.methods import common_options as common
+from kinesep.methods.smooth.local_images import LocalImages
+from kinesep.methods.smooth.smooth_curves import SmoothCurves, look_ahead
 from kinesep.methods.smooth.start import USUAL_MOST, Spectrum
-from kinesep.numerics.curves import cosines
+from kinesep.numerics.rows import cosines
 from kinesep.numerics.spectrum import rank_notes
+from kinesep.options import Options
 
 _PILOT_ITERATIONS = 16
 # Cosines above which two images, or two curves, are one source that was split.
@@ -21,11 +24,12 @@ _FAINTEST = 15.0
 class Count(NamedTuple):
     starting: int
     kept: int
+    settled: Mapping[str, Any]
     notes: tuple[str, ...] = ()
 
 
 def factors(
-    spectrum: Spectrum, curves: np.ndarray, options: dict[str, Any]
+    spectrum: Spectrum, curves: np.ndarray, options: Options
 ) -> tuple[LocalImages, SmoothCurves]:
     """Images and curves that start from these weighted curves."""
     start = np.linalg.lstsq(spectrum.design, curves.T)[0].T
@@ -35,12 +39,11 @@ def factors(
     )
 
 
-def settle(spectrum: Spectrum, hints: int, options: dict[str, Any]) -> Count:
-    """Also fills in r_max, if it was left automatic."""
-    least = max(options["r_min"] or 1, hints)
-    most = options["r_max"] = options["r_max"] or max(least, USUAL_MOST)
+def settle(spectrum: Spectrum, hints: int, options: Options) -> Count:
+    least = max(options[common.R_MIN] or 1, hints)
+    most = options[common.R_MAX] or max(least, USUAL_MOST)
     if least > most:
-        what = "r_min" if least == options["r_min"] else "the number of hints"
+        what = "r_min" if least == options[common.R_MIN] else "the number of hints"
         raise InputError(f"{what} ({least}) must not exceed r_max ({most})")
     room = min(most, spectrum.rank())
     kept = starting = min(max(spectrum.count(most), least), room)
@@ -52,10 +55,10 @@ def settle(spectrum: Spectrum, hints: int, options: dict[str, Any]) -> Count:
     notes = rank_notes(spectrum.rank(), most)
     if not notes and kept < most > USUAL_MOST:
         notes = (f"Only {kept} stand clear of the noise; raise r_min to get more sources.",)
-    return Count(starting, kept, notes)
+    return Count(starting, kept, {"r_max": most}, notes)
 
 
-def _all_distinct(spectrum: Spectrum, count: int, options: dict[str, Any]) -> bool:
+def _all_distinct(spectrum: Spectrum, count: int, options: Options) -> bool:
     """Whether a short fit gives so many sources, each bright and with a place of its own.
 
     A structure whose curve is nearly a combination of the others' has no singular value to show

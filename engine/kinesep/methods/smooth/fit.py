@@ -2,23 +2,24 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from kinesep.errors import UnsuitableMethod
+from kinesep.methods import common_options as common
 from kinesep.methods.bayes.factors import CurveMoments
 from kinesep.methods.bayes.loop import relative_change
 from kinesep.methods.bayes.starting import with_unit_images
 from kinesep.methods.interface import Extra, Problem, Snapshot, Step
-from kinesep.methods.rank import continued_count, first_labels
+from kinesep.methods.rank import continued, first_labels
 from kinesep.methods.smooth import bases, count
 from kinesep.methods.smooth.blood import Input, earliest
 from kinesep.methods.smooth.coarse import Coarse
-from kinesep.methods.smooth.curves import SmoothCurves, look_ahead
 from kinesep.methods.smooth.hints import Hints
 from kinesep.methods.smooth.sharpen import Sharpener
+from kinesep.methods.smooth.smooth_curves import SmoothCurves, look_ahead
 from kinesep.methods.smooth.start import Spectrum
+from kinesep.options import Options
 
 _TRIAL = 12
 _LONGEST_FREE = 50
@@ -31,7 +32,7 @@ _BAND_FACTORS = (4.0, 50.0)
 
 
 class SmoothFit:
-    def __init__(self, problem: Problem, options: dict[str, Any]) -> None:
+    def __init__(self, problem: Problem, options: Options) -> None:
         if len(problem.starts) < 4:
             raise UnsuitableMethod("smooth-dc needs four or more frames with tracer", ["bss+"])
         self.problem, self.options = problem, options
@@ -43,8 +44,8 @@ class SmoothFit:
             self.count = count.settle(spectrum, len(self.hints.names), options)
             curves = spectrum.starting_curves(self.count.starting)
         else:
-            given = continued_count(problem.initial, options)
-            self.count = count.Count(given, given)
+            given = len(problem.initial.labels)
+            self.count = count.Count(given, given, continued(given, options))
             curves = problem.initial.curves * coarse.frame_gains
             curves = with_unit_images(curves, coarse.data / coarse.gains)
         self.labels = first_labels(problem, len(curves))
@@ -67,11 +68,11 @@ class SmoothFit:
             before, moments = moments, self.curves.moments()
 
             change, shares = relative_change(shares, images, moments)
-            settled = change < self.options["tol"]
+            settled = change < self.options[common.TOL]
             if len(shares) > self.count.kept and (settled or self.iteration >= _TRIAL):
                 shares, settled = shares[self._drop_faintest(moments)], False
                 before = moments = self.curves.moments()
-            free_for = min(_LONGEST_FREE, self.options["max_iter"] * 3 // 4)
+            free_for = min(_LONGEST_FREE, self.options[common.MAX_ITER] * 3 // 4)
             if self.input is None and (settled or self.iteration >= free_for):
                 self._tie(moments)
                 self.curves.update(images)
@@ -105,7 +106,7 @@ class SmoothFit:
 
     def snapshot(self) -> Snapshot:
         mean, spread = self.images.mean, self.images.variance
-        is_last = self.converged or self.iteration == self.options["max_iter"]
+        is_last = self.converged or self.iteration == self.options[common.MAX_ITER]
         is_sharp = is_last or self.problem.data.shape[1] <= _LIVE_PIXELS
         if is_sharp:
             mean, spread = self.sharpener.sharpened(mean, spread, self.curves.moments())
@@ -130,7 +131,8 @@ class SmoothFit:
         if self.hints.names:
             extras["source_name"] = Extra(("source",), self.hints.source_names(self.images.mean))
         notes = self.count.notes + (self.input.notes if self.input else ())
-        return Snapshot(self.labels, images, curves, extras, notes)
+        settled = {**self.count.settled, "edge_weight": self.coarse.edge_weight}
+        return Snapshot(self.labels, images, curves, extras, notes, settled)
 
     def _deconvolution(
         self, kernels: np.ndarray, curves: np.ndarray, variance: np.ndarray

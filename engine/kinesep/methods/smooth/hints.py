@@ -6,7 +6,7 @@ from scipy.optimize import linear_sum_assignment
 
 from kinesep.methods.interface import Problem
 from kinesep.methods.smooth.coarse import Coarse
-from kinesep.numerics.curves import cosines
+from kinesep.numerics.rows import cosines
 
 # The share of its prior variance that a source keeps far outside its region. Relevance feeds on
 # itself, so this empties what is faint there and leaves what the data insist on.

@@ -1,13 +1,16 @@
 """From the condition matrices of both sides to the rotated factors."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
 
 import numpy as np
 
+from kinesep.methods import common_options as common
 from kinesep.methods.interface import Extra, Reduced, Snapshot, Step
+from kinesep.methods.spatiotemporal.declarations import ENERGY_SPLIT, TEMPORAL_WEIGHT
 from kinesep.numerics import conditions
 from kinesep.numerics.joint_diagonaliser import sweep
+from kinesep.options import Options
 
 Side = Callable[[Reduced], np.ndarray]
 
@@ -58,13 +61,18 @@ def _conditions(study: Reduced, side: Side, power: float) -> np.ndarray:
 
 
 def rotate(
-    study: Reduced, options: dict[str, Any], in_time: Side, in_space: Side, *, whiten: bool
+    study: Reduced,
+    options: Options,
+    in_time: Side,
+    in_space: Side,
+    *,
+    whiten: bool,
+    usual_weight: float = 0.5,
 ) -> Iterator[Step]:
     """W = U S^g R and H = R' S^(1 - g) V'. With `whiten`, R is found from U and V themselves."""
-    weight = options["temporal_weight"]
-    if options["energy_split"] is None:
-        options["energy_split"] = 1 - weight
-    split = options["energy_split"]
+    weight = usual_weight if (given := options[TEMPORAL_WEIGHT]) is None else given
+    split = 1 - weight if (given := options[ENERGY_SPLIT]) is None else given
+    settled = {"temporal_weight": weight, "energy_split": split}
     if study.grid.ndim == 1:
         # A list of regions or edges has no neighbours.
         in_space = space_cumulants
@@ -79,14 +87,16 @@ def rotate(
         matrices = np.ascontiguousarray(np.concatenate(sets).transpose(1, 2, 0))
         rotation = np.eye(len(study.singular))
         while True:
-            change = sweep(matrices, rotation, options["tol"] / 10)
-            settled = change < options["tol"]
-            yield Step(change, len(rotation), settled, lambda: _snapshot(study, rotation, split))
+            change = sweep(matrices, rotation, options[common.TOL] / 10)
+            snapshot = partial(_snapshot, study, rotation, split, settled)
+            yield Step(change, len(rotation), change < options[common.TOL], snapshot)
 
     return steps()
 
 
-def _snapshot(study: Reduced, rotation: np.ndarray, split: float) -> Snapshot:
+def _snapshot(
+    study: Reduced, rotation: np.ndarray, split: float, settled: dict[str, float]
+) -> Snapshot:
     """Sources in order of energy, each map with its longer tail on the positive side."""
     to_time, to_space = (study.singular[:, None] ** g * rotation for g in (split, 1 - split))
     deviations = np.linalg.norm(to_space, axis=0) / len(study.spatial) ** 0.5
@@ -97,4 +107,4 @@ def _snapshot(study: Reduced, rotation: np.ndarray, split: float) -> Snapshot:
     maps *= signs
     curves = signs * (study.temporal @ to_time[:, order]).T
     z_maps = Extra(("source", "pixel"), maps)
-    return Snapshot(np.arange(1, len(maps) + 1), maps, curves, {"z_maps": z_maps})
+    return Snapshot(np.arange(1, len(maps) + 1), maps, curves, {"z_maps": z_maps}, (), settled)

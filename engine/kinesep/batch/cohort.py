@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,12 @@ import joblib
 import pandas as pd
 from tqdm import tqdm
 
-from kinesep import summary
+from kinesep.batch import summary
+from kinesep.batch.job import Job, check_inputs_spared, run_study
 from kinesep.errors import InputError
-from kinesep.io.names import stem, suffix
+from kinesep.io.endings import stem, suffix
 from kinesep.io.originals import timing_files, with_companions
 from kinesep.io.reading import is_result
-from kinesep.job import Job, check_inputs_spared, run_study
 from kinesep.methods.registry import DEFAULT_METHOD, method_named
 from kinesep.options import resolve
 from kinesep.parallel import completed
@@ -80,32 +81,79 @@ def run_cohort(
     reading: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     executor: Any = None,
-    spare: Iterable[Path] = (),
     **options: Any,
 ) -> pd.DataFrame:
-    """Fit each study into `folder`, and return their rows of the summary that is saved there.
+    """Fit each study alike, and save the results with a summary.
 
     A study that fails is named in the summary, and the rest go on. Running again keeps the results
-    that are finished. `reading` is passed to `read`; `executor` is as for `sweep`. `spare` lists
-    further inputs, such as masks, that no result may replace.
+    that are finished.
+
+    Parameters
+    ----------
+    studies : list of paths
+        Each a file, a folder or a zip archive.
+    folder : path
+        Gets a .nc file for each study, and summary.csv.
+    method : str
+        A name in `METHODS`.
+    reading : dict, optional
+        Arguments for `read`.
+    overwrite : bool
+        Whether to fit again the studies that have a result.
+    executor : executor, Dask client or str, optional
+        Where the fits run: a `concurrent.futures` executor, a Dask client or a scheduler's address.
+        By default, on this computer's cores.
+    **options
+        Options of the fit, as for `separate`.
+
+    Returns
+    -------
+    DataFrame
+        These studies' rows of the summary, with the `seconds` that each took.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.save(ks.phantoms.three_discs().sequence, "discs.nc", overwrite=True)
+    >>> ks.run_cohort(["discs.nc"], "results", overwrite=True).status.tolist()
+    ['done']
     """
-    resolve(method_named(method).options, options, method)
+    template = Job(Path(), Path(folder), reading or {}, {"method": method, **options}, overwrite)
+    return run_each(studies, template, executor)
+
+
+def run_each(
+    studies: Iterable[str | os.PathLike[str]],
+    template: Job,
+    executor: Any,
+    spare: Iterable[Path] = (),
+) -> pd.DataFrame:
+    """A job like `template` for each study, into its target. `spare` lists further inputs."""
+    options, reading, overwrite = dict(template.settings), template.reading, template.overwrite
+    method = method_named(options.pop("method"))
+    resolve(method.options, options, method.name)
     typed = {Path(study).expanduser().resolve(): os.fspath(study) for study in studies}
     if not typed:
         raise InputError("there are no studies to run")
-    output, settings = Path(folder).expanduser().absolute(), {"method": method, **options}
+    output = template.target.expanduser().absolute()
     if output.exists() and not output.is_dir():
         raise InputError(f"{output.name} is a file, so it cannot hold the results")
     request, timing = (
-        joblib.hash((settings, reading or {})),
-        timing_files((reading or {}).get("timing")),
+        joblib.hash((template.settings, reading)),
+        timing_files(reading.get("timing")),
     )
     # Workers have working folders of their own.
-    reading = {**(reading or {}), **({"timing": timing[0].absolute()} if timing else {})}
+    reading = {**reading, **({"timing": timing[0].absolute()} if timing else {})}
     paths = [Path(study).expanduser().absolute() for study in typed.values()]
     names = _result_names(typed, summary.earlier_rows(output / SUMMARY, overwrite))
     jobs = [
-        Job(path, output / name, reading, settings, overwrite, _key(path, request, timing))
+        replace(
+            template,
+            study=path,
+            target=output / name,
+            reading=reading,
+            key=_key(path, request, timing),
+        )
         for path, name in zip(paths, names, strict=True)
     ]
     check_inputs_spared([output / SUMMARY, *(job.target for job in jobs)], paths, reading, spare)

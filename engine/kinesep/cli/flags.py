@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from kinesep._version import __version__
-from kinesep.methods.registry import DEFAULT_METHOD, METHODS
+from kinesep.methods.registry import DEFAULT_METHOD, METHODS, declared_options
 from kinesep.options import Option
 
 DESCRIPTION = "Separate dynamic image sequences into source images and time-activity curves."
@@ -56,16 +56,12 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def declared_options() -> dict[str, Option]:
-    methods = (METHODS[DEFAULT_METHOD], *METHODS.values())
-    options: dict[str, Option] = {}
-    for method in methods:
-        options |= {o.name: o for o in method.options if o.name not in options}
-    return options
+def as_flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def _add_flag(parser: Any, option: Option) -> None:
-    flag = "--" + option.name.replace("_", "-")
+    flag = as_flag(option.name)
     if option.kind == "flag":
         parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=option.help)
         return
@@ -110,7 +106,7 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     reading = run.add_argument_group("how to read a study, where its files do not say")
     for name, explanation in READING.items():
-        reading.add_argument("--" + name.replace("_", "-"), metavar="TEXT", help=explanation)
+        reading.add_argument(as_flag(name), metavar="TEXT", help=explanation)
     reading.add_argument("--column", metavar="TEXT", help="the curve, in a blood table")
     reading.add_argument("--scan", metavar="TEXT", help="the scan, in a blood table")
     reading.add_argument("--blood-units", metavar="TEXT", help="the unit of a blood table's values")

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from kinesep.analysis.quantities.curves import (
+from kinesep.analysis.quantities.graphical import line, patlak_axes
+from kinesep.analysis.quantities.retention import VASCULAR_PHASE, deconvolve, transit_times
+from kinesep.analysis.quantities.timed_curves import (
     frame_edges,
     integral_of,
     mean_over,
@@ -13,8 +15,6 @@ from kinesep.analysis.quantities.curves import (
     reaches,
     timed,
 )
-from kinesep.analysis.quantities.graphical import line, patlak_axes
-from kinesep.analysis.quantities.retention import VASCULAR_PHASE, deconvolve, transit_times
 from kinesep.errors import InputError
 from kinesep.prepare.arrival import empty_frames
 
@@ -152,11 +152,33 @@ def renogram(
     time_zero: float | None = None,
     uptake_window: tuple[float, float] = UPTAKE_WINDOW,
 ) -> xr.Dataset:
-    """The quantities of one kidney's background-free curve.
+    """The quantities of one kidney's curve.
 
-    `time_to_peak`, `half_time` and `mean_transit_time` in seconds; `ratio_20_min_to_peak`, `nora`
-    and `output_efficiency` at 20 minutes, as fractions; and the `retention` function, with a
-    plateau of 1. `uptake_window` counts from `time_zero`, by default the tracer's arrival.
+    Parameters
+    ----------
+    kidney : DataArray
+        Its background-free rate, along `time` in seconds.
+    blood : DataArray
+        The blood's curve along `time`, in any scale.
+    time_zero : float, optional
+        The injection, in seconds on the curves' clock. By default, the tracer's arrival.
+    uptake_window : (float, float)
+        Its start and end, in seconds after `time_zero`.
+
+    Returns
+    -------
+    Dataset
+        `time_to_peak`, `half_time` and `mean_transit_time` in seconds; `ratio_20_min_to_peak`,
+        `nora` and `output_efficiency` at 20 minutes, as fractions; and the `retention` function,
+        with a plateau of 1. What cannot be had is NaN, and its `reason` attribute says why.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.renogram(size=32)
+    >>> found = ks.renogram(study.curves.sel(source="parenchyma"), study.input_function)
+    >>> round(found.mean_transit_time.item() / study.transit_time, 1)
+    1.0
     """
     if time_zero is None:
         time_zero = arrival_time(_curve(blood, "blood", 0))
@@ -196,7 +218,34 @@ def split_function(
     time_zero: float | None = None,
     uptake_window: tuple[float, float] = UPTAKE_WINDOW,
 ) -> xr.Dataset:
-    """The left kidney's share, from 0 to 1: by `integral`, and by the `patlak`-Rutland slope."""
+    """The left kidney's share of the renal function.
+
+    Parameters
+    ----------
+    left : DataArray
+        The left kidney's background-free rate, along `time` in seconds.
+    right : DataArray
+        The right kidney's, in the same units.
+    blood : DataArray
+        The blood's curve along `time`, in any scale.
+    time_zero : float, optional
+        The injection, in seconds on the curves' clock. By default, the tracer's arrival.
+    uptake_window : (float, float)
+        Its start and end, in seconds after `time_zero`.
+
+    Returns
+    -------
+    Dataset
+        From 0 to 1: by `integral`, and by the `patlak`-Rutland slope.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.renogram(size=32)
+    >>> kidney = study.curves.sel(source="parenchyma")
+    >>> round(ks.split_function(3 * kidney, 2 * kidney, study.input_function).patlak.item(), 2)
+    0.6
+    """
     if time_zero is None:
         time_zero = arrival_time(_curve(blood, "blood", 0))
     kidneys = [_curve(left, "left", time_zero), _curve(right, "right", time_zero)]

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,13 +10,14 @@ from typing import Any
 import xarray as xr
 
 from kinesep.analysis.editing import Edit, outcome, separate_and_edit
-from kinesep.errors import ConvergenceWarning, InputError
+from kinesep.errors import InputError, SlowFitWarning
 from kinesep.io.atomic import check_free
-from kinesep.io.names import suffix
+from kinesep.io.endings import suffix
 from kinesep.io.netcdf import load
 from kinesep.io.originals import check_spared, identities, timing_files, with_companions
 from kinesep.io.reading import is_result, read
 from kinesep.io.saving import save
+from kinesep.separation import cost_warning
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Job:
     overwrite: bool
     key: str = ""
     edits: Sequence[Edit] = ()
+    spell: Callable[[str], str] = str  # how a message writes the name of an argument
 
 
 def check_inputs_spared(
@@ -58,12 +60,15 @@ def run_study(job: Job) -> dict[str, Any]:
         status = "done" if result is None else "kept"
         if result is None:
             check_free(job.target, job.overwrite)
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                sequence = read(job.study, **job.reading)
-                result = separate_and_edit(sequence, job.edits, **job.settings)
+            sequence = read(job.study, **job.reading)
+            if slow := cost_warning(sequence, **job.settings):
+                warnings.warn(slow, SlowFitWarning, stacklevel=1)
+            result = separate_and_edit(sequence, job.edits, **job.settings)
             _save(result, job)
     except Exception as error:
-        cause = str(error) if isinstance(error, InputError) else f"unexpected {error!r}"
+        cause = (
+            error.worded(job.spell) if isinstance(error, InputError) else f"unexpected {error!r}"
+        )
         return {"status": "failed", "result": job.target.name, "message": cause}
     return {
         "status": status,

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
-from kinesep.analysis.quantities.kidneys import (
+from kinesep.analysis.quantities.kidney_boxes import (
     SIDES,
     Boxes,
     box_mask,
@@ -17,8 +17,8 @@ from kinesep.analysis.quantities.kidneys import (
     propose_roles,
     side_of,
 )
-from kinesep.analysis.quantities.renal import arrival_time
-from kinesep.analysis.regions import roi_curve, source_curves
+from kinesep.analysis.quantities.renogram import arrival_time
+from kinesep.analysis.roi import roi_curve, source_curves
 from kinesep.axes import upright
 from kinesep.errors import InputError
 from kinesep.sequence import as_sequence
@@ -35,12 +35,34 @@ def renal_curves(
     boxes: Boxes | None = None,
     roles: Mapping[str, list[int]] | None = None,
 ) -> xr.Dataset:
-    """Each `side`'s summed `kidney` curve and the `blood`, by `approach`: "separated" or "ROI".
+    """Each kidney's curve, separated and by a conventional ROI.
 
-    Also the separated `parenchyma`, and the `roi` and perirenal `background` of the conventional
-    approach. `boxes` and `roles` default to `find_kidneys` and `propose_roles`.
-    The coordinates `no_kidney`, `no_parenchyma` and `no_split` say why a curve is NaN or a split
-    would be wrong, and `attrs["time_zero"]` is the tracer's arrival.
+    Parameters
+    ----------
+    sequence : DataArray, ndarray or Dataset
+        The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
+    result : Dataset
+        A result of `separate`.
+    boxes : dict, optional
+        As `find_kidneys` returns them, which is the default.
+    roles : dict, optional
+        As `propose_roles` returns them, which is the default.
+
+    Returns
+    -------
+    Dataset
+        Each `side`'s summed `kidney` curve and the `blood`, by `approach` ("separated" or "ROI"),
+        in the study's units; the separated `parenchyma`; and the `roi` and its `background`. The
+        coordinates `no_kidney`, `no_parenchyma` and `no_split` say why a curve is NaN or a split
+        would be wrong. `attrs["time_zero"]` is the tracer's arrival, in seconds.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.renogram(size=64)
+    >>> result = ks.separate(study)
+    >>> ks.renal_curves(study, result).kidney.dims
+    ('approach', 'side', 'time')
     """
     result, whole = upright(result), upright(as_sequence(sequence))
     boxes = boxes or find_kidneys(result, whole)

@@ -1,13 +1,13 @@
 """Curves as smooth, non-negative combinations of a few basis functions."""
 
-from typing import Any
-
 import numpy as np
 
+from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import CurveMoments, ImageMoments
 from kinesep.methods.smooth import bases
 from kinesep.numerics.gaussian import covariance
 from kinesep.numerics.truncated_normal import revise_sites
+from kinesep.options import Options
 
 _BEND_WIDTH = 2.0
 _MOMENTUM = 0.7
@@ -27,10 +27,10 @@ class SmoothCurves:
     """
 
     def __init__(
-        self, design: np.ndarray, knots: np.ndarray, start: np.ndarray, options: dict[str, Any]
+        self, design: np.ndarray, knots: np.ndarray, start: np.ndarray, options: Options
     ) -> None:
         self.design, self.mean = design, start
-        self.shape, self.rate = options["alpha0"], options["beta0"]
+        self.shape, self.rate = options[priors.ALPHA0], options[priors.BETA0]
         rank, size = start.shape
         self.bends = bases.bends(knots)
         self._near = bases.neighbourhood(size, 1.0), bases.neighbourhood(size - 2, _BEND_WIDTH)

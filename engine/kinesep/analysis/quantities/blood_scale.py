@@ -5,7 +5,7 @@ import re
 import numpy as np
 import xarray as xr
 
-from kinesep.analysis.quantities.curves import decay_corrected, frame_edges, timed, value_at
+from kinesep.analysis.quantities.timed_curves import decay_corrected, frame_edges, timed, value_at
 from kinesep.errors import InputError
 from kinesep.sequence import decay_attrs, seconds_per
 
@@ -22,12 +22,33 @@ _DRIFT = 1.5
 def scale_input(
     input_function: xr.DataArray | xr.Dataset, samples: xr.DataArray, kind: str | None = None
 ) -> xr.DataArray:
-    """An image-derived input in the units of blood samples, by least squares.
+    """Bring an image-derived input to the units of blood samples, by one factor.
 
     Samples in the bolus are left out where there are later ones: the curve is steep there, and a
-    few seconds of delay would set the scale. An image shows whole blood, and no factor turns that
-    into parent plasma. So the samples' `kind`, by default read from their name, decides whether
-    `patlak` and `logan` give absolute values.
+    few seconds of delay would set the scale.
+
+    Parameters
+    ----------
+    input_function : DataArray or Dataset
+        The input along `time`, or a result that has one.
+    samples : DataArray
+        Along `time` in seconds, with `units`, corrected for decay.
+    kind : {"whole blood", "plasma", "parent plasma"}, optional
+        What was sampled; by default, read from the samples' name. An image shows whole blood, so
+        only that gives an absolute VT, and parent plasma gives no absolute Ki either.
+
+    Returns
+    -------
+    DataArray
+        The scaled input, for `patlak` and `logan`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.pet(shape=(32, 32))
+    >>> blood = study.blood.rename(sample_time="time")
+    >>> ks.scale_input(study.input_function, blood[[300, 600, 1200]]).units
+    'kBq/ml'
     """
     if isinstance(input_function, xr.Dataset):
         if "input_function" not in input_function:

@@ -42,7 +42,11 @@ class Sheet:
             top, left = self._corner(position)
             picture[top : top + plane.shape[0], left : left + plane.shape[1]] = plane
         return hv.Image(picture, vdims=[quantity], bounds=(0, 0, *self._shape[::-1])).opts(
-            frame_height=self.height, frame_width=self.width, xaxis=None, yaxis=None
+            backend="bokeh",
+            frame_height=self.height,
+            frame_width=self.width,
+            xaxis=None,
+            yaxis=None,
         )
 
     def slice_marks(self) -> list[hv.Element]:
@@ -55,8 +59,11 @@ class Sheet:
         numbers = (np.arange(count) + self._crop[0].start + 1).astype(str)
         outlines = hv.Rectangles((left, top - rows, left + columns, top), ["x", "y", "x1", "y1"])
         return [
-            outlines.opts(fill_alpha=0, line_color="#555555", apply_ranges=False, **PANEL),
+            outlines.opts(
+                backend="bokeh", fill_alpha=0, line_color="#555555", apply_ranges=False, **PANEL
+            ),
             hv.Labels((left, top, numbers), vdims=["slice"]).opts(
+                backend="bokeh",
                 text_align="left",
                 text_baseline="top",
                 text_color="#F0E442",

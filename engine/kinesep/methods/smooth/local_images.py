@@ -5,16 +5,16 @@ out mixed. A hole has edges, so asking for few edges as well fills it. The two p
 two views of the same data, and the curves answer to both.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
+from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import CurveMoments, ImageMoments
 from kinesep.methods.bayes.images import PropagatedImages
 from kinesep.methods.smooth.coarse import Coarse
 from kinesep.methods.smooth.hints import Hints
 from kinesep.numerics.neighbours import curvatures
+from kinesep.options import Options
 
 _SPANS = (1, 2, 4)
 _EDGE_WIDTH = 1.3
@@ -28,11 +28,9 @@ _TEMPER = 0.5
 class LocalImages:
     """The images on the coarse grid. Neighbours share their relevance."""
 
-    def __init__(
-        self, coarse: Coarse, span: np.ndarray, rank: int, options: dict[str, Any]
-    ) -> None:
+    def __init__(self, coarse: Coarse, span: np.ndarray, rank: int, options: Options) -> None:
         self.coarse, self.span = coarse, span
-        self.shape, self.rate = options["phi0"], options["psi0"]
+        self.shape, self.rate = options[priors.PHI0], options[priors.PSI0]
         self.gain_squares = coarse.gains**2
         data = span.T @ coarse.data
         self.values = PropagatedImages(data, rank)
@@ -48,7 +46,7 @@ class LocalImages:
         self._edge_counts = self._edge_blur(self._to_middles.sum(axis=1)[None]) + 1e-12
         # The same blocks are seen in both views, and must not count twice.
         views = len(self.middles) / data.shape[1]
-        self.edge_weight = _EDGE_WEIGHT * options["edge_weight"] * min(1, 5.5 / max(views, 1))
+        self.edge_weight = _EDGE_WEIGHT * coarse.edge_weight * min(1, 5.5 / max(views, 1))
         self.temper = max(_TEMPER * (views > 0), 1 / (1 + self.edge_weight * views))
         self.mean = self.variance = np.zeros((rank, data.shape[1]))
         self._sweeps = 5

@@ -21,7 +21,7 @@ from ...model.state import State
 from ...plots import handles
 from ...plots.chart import Chart
 from ...plots.scaled import ScaledTiles
-from ...plots.slices import SliceSlider
+from ...plots.slice_slider import SliceSlider
 from .page import Page
 
 GRID = """

@@ -7,10 +7,11 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
-from kinesep.analysis.quantities.curves import timed
+from kinesep.analysis.quantities.timed_curves import timed
 from kinesep.axes import upright
 from kinesep.errors import InputError
-from kinesep.prepare.region import checked_box
+from kinesep.methods.registry import is_signed
+from kinesep.prepare.masks import checked_box
 from kinesep.sequence import as_sequence
 
 SIDES = ("left", "right")
@@ -21,7 +22,7 @@ _CONTRAST = 2.5
 
 def _kinetics(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Each curve's mean in its first half minute and in its second minute, over its peak."""
-    if result["mask"].ndim != 2 or "z_maps" in result:
+    if result["mask"].ndim != 2 or is_signed(result):
         raise InputError("renal analysis needs a planar study, fitted with a tracer method")
     curves = timed(result["curves"], "the study")
     active = curves[curves.values.any(axis=1)]
@@ -72,10 +73,30 @@ def side_of(columns: slice, middle: int, result: xr.Dataset) -> str | None:
 
 
 def find_kidneys(result: xr.Dataset, sequence: Any = None) -> dict[str, list[list[int]]]:
-    """A box for the patient's "left" and "right" kidney, as `[[y0, y1], [x0, x1]]`.
+    """A box around each kidney in a fit of a planar renogram.
 
     The view is taken as posterior, with the patient's left on the left, unless it says anterior.
-    A kidney that the fit's crop leaves out has no box; `sequence` then places the body's middle.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    sequence : DataArray, optional
+        The study. It places the body's midline where the fit was cropped.
+
+    Returns
+    -------
+    dict
+        For the patient's "left" and "right", `[[y0, y1], [x0, x1]]` in pixels. A kidney that the
+        fit's crop leaves out has no box.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.renogram(size=64)
+    >>> result = ks.separate(study)
+    >>> list(ks.find_kidneys(result))
+    ['left', 'right']
     """
     result = upright(result)
     image, seen = _uptake_image(result), field(result)
@@ -128,10 +149,30 @@ def box_mask(box: Any, result: xr.Dataset) -> np.ndarray:
 
 
 def propose_roles(result: xr.Dataset, boxes: Boxes) -> dict[str, list[int]]:
-    """The labels of the "parenchyma", "pelvis" and "blood" sources, judged by their kinetics.
+    """Which sources of a renogram are parenchyma, pelvis and blood, by their kinetics.
 
     A source that stands out inside a box is parenchyma if it is well up by the second minute, and
     pelvis if it comes later. The blood is the source that is highest at the start.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result of `separate`.
+    boxes : dict
+        For "left" and "right", `[[y0, y1], [x0, x1]]` in pixels, the ends left out.
+
+    Returns
+    -------
+    dict
+        The labels for "parenchyma", "pelvis" and "blood".
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.renogram(size=64)
+    >>> result = ks.separate(study)
+    >>> ks.propose_roles(result, ks.find_kidneys(result))["blood"]
+    [1]
     """
     result = upright(result)
     first, second = _kinetics(result)

@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from kinesep.errors import InputError
-from kinesep.io.names import suffix
-from kinesep.io.request import parsing
+from kinesep.io.endings import suffix
+from kinesep.io.parsing import parsing
 from kinesep.sequence import MAX_VALUES
 
 Source = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]

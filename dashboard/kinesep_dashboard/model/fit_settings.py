@@ -1,6 +1,5 @@
 """Which options go along to another method or study, and how a fit is started with them."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -66,10 +65,9 @@ def cost_of(sequence: xr.DataArray, method: str, options: Mapping[str, Any]) -> 
 
 
 def iterate(sequence: xr.DataArray, method: str, **options: Any) -> Iterator[xr.Dataset]:
-    # The page shows this warning. `catch_warnings` would not be safe among threads.
-    warnings.filterwarnings("ignore", category=ks.SlowFitWarning, module=__name__)
     is_large = sequence.size > MOST_LIVE_PIXELS * len(sequence)
-    return ks.iterate(sequence, method, every=LARGE_STUDY_SECONDS * is_large, **options)
+    # The page itself warns of a slow fit.
+    return ks.iterate(sequence, method, every=LARGE_STUDY_SECONDS * is_large, warn=False, **options)
 
 
 def iterate_later(sequence: xr.DataArray, method: str, **options: Any) -> Iterator[xr.Dataset]:

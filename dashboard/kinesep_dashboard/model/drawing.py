@@ -7,7 +7,7 @@ import numpy as np
 
 import kinesep as ks
 
-from .options import accepted, declared
+from .fit_settings import accepted, declared
 from .state import State
 
 HINTING_METHOD = next(name for name in ks.METHODS if "hints" in declared(name))

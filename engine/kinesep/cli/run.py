@@ -1,4 +1,4 @@
-"""The `kinesep` command."""
+"""What `kinesep run` does with its flags."""
 
 import argparse
 import gc
@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import kinesep as ks
-from kinesep.flags import READING, build_parser, declared_options
-from kinesep.io.names import suffix
+from kinesep.cli.flags import READING, as_flag, build_parser
+from kinesep.io.endings import suffix
+from kinesep.methods.registry import declared_options
 from kinesep.options import resolve
 
 
@@ -72,44 +73,33 @@ def _is_folder(output: str) -> bool:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from kinesep.job import Job, check_inputs_spared, run_study
+    from kinesep.batch.job import Job, check_inputs_spared, run_study
 
     reading = {name: value for name in READING if (value := getattr(arguments, name)) is not None}
     settings, files, output = _settings(arguments), arguments.files, arguments.output
     edits = arguments.edits or []
+    study, target = Path(files[0]).expanduser(), Path(output).expanduser()
+    job = Job(study, target, reading, settings, arguments.overwrite, edits=edits, spell=as_flag)
     if _is_folder(output):
         if edits:
             raise ks.InputError(f"--{edits[0][0]} is for one study, with a file as output")
-        table = ks.run_cohort(
-            files,
-            output,
-            reading=reading,
-            overwrite=arguments.overwrite,
-            executor=arguments.scheduler,
-            spare=_other_inputs(arguments),
-            **settings,
-        )
+        from kinesep.batch.cohort import run_each
+
+        table = run_each(files, job, arguments.scheduler, _other_inputs(arguments))
         print(table.drop(columns="message").to_string(index=False, na_rep=""))
         rows = table.to_dict("records")
     elif len(files) > 1:
         raise ks.InputError(f"several studies need a folder as output, not {output}")
     else:
-        study, target = Path(files[0]).expanduser(), Path(output).expanduser()
         check_inputs_spared([target], [study], reading, _other_inputs(arguments))
-        row = run_study(Job(study, target, reading, settings, arguments.overwrite, edits=edits))
+        row = run_study(job)
         rows = [row | {"study": files[0]}]
         if row["status"] != "failed":
             print(f"{files[0]}: {row['sources']} sources, {row['outcome']} -> {output}")
     for row in rows:
         if row["message"]:
-            print(f"kinesep: {row['study']}: {_as_flags(row['message'])}", file=sys.stderr)
+            print(f"kinesep: {row['study']}: {row['message']}", file=sys.stderr)
     return int(any(row["status"] == "failed" for row in rows))
-
-
-def _as_flags(message: str) -> str:
-    return re.sub(
-        r"(?<=Set )\w+(?= to one of)", lambda name: "--" + name[0].replace("_", "-"), message
-    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -117,19 +107,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(parser.parse_args(argv))
     except ks.InputError as error:
-        parser.exit(2, f"kinesep: {_as_flags(str(error))}\n")
+        parser.exit(2, f"kinesep: {error.worded(as_flag)}\n")
     except KeyboardInterrupt:
         parser.exit(130, "kinesep: interrupted; the same command goes on from here\n")
 
 
 def command() -> int:
     """`main` in a process of its own, where it may shorten the start and the exit."""
-    arguments = build_parser().parse_args()
-    if not arguments.scheduler:
-        # Where Dask is installed, xarray imports it just to ask whether an array is one of its own.
-        sys.modules["dask"] = None  # type: ignore[assignment]
-    if len(arguments.files) == 1:
-        gc.disable()  # the imports make many objects, and none of them is garbage
+    gc.set_threshold(100_000)  # the imports make many objects, and none of them is garbage
     # Being terminated then cleans up as an interruption does, unpacked archives included.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = main()

@@ -32,12 +32,40 @@ def renogram(
 ) -> xr.Dataset:
     """Parenchyma, pelvis, bladder, blood pool and tissue, blurred and with Poisson noise.
 
-    The seed draws the anatomy, the kinetics and the noise. An obstructed kidney's pelvis drains
-    slowly and is a sixth source. Frames last 10 s unless `durations` lists their lengths. `counts`
-    is the parenchyma's peak per pixel in 10 s. The patient's left is on the left of the image.
+    It is seen from behind, so the patient's left is on the left of the image.
 
-    Two things break the model: the blood pool can lag the kidneys' input by `delay` seconds, and
-    the patient can slide by `motion` pixels, a third of the way through.
+    Parameters
+    ----------
+    condition : {"normal", "obstructed", "unequal"}
+        An obstructed kidney's pelvis drains slowly, and is a sixth source.
+    rng : int
+        The seed of the anatomy, the kinetics and the noise.
+    frames : int
+        The number of frames of 10 s.
+    durations : list of float, optional
+        The frames' lengths in seconds, in place of `frames`.
+    counts : float
+        The parenchyma's peak counts per pixel in 10 s.
+    left_share : float, optional
+        The left kidney's share of the function, from 0 to 1.
+    size : int
+        The pixels along each side of a field of 400 mm.
+    delay : float
+        Seconds by which the blood pool lags the kidneys' input.
+    motion : float
+        Pixels by which the patient slides, a third of the way through.
+
+    Returns
+    -------
+    Dataset
+        The `sequence` in counts/s, and its true `images`, `curves` and `input_function`. Its
+        attributes give the `left_share`, and the parenchyma's `transit_time` in seconds.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.renogram("obstructed", size=32).images.shape
+    (6, 32, 32)
     """
     if condition not in CONDITIONS:
         raise InputError(f"condition must be one of {CONDITIONS}, not {condition!r}")

@@ -1,11 +1,13 @@
 """Where and when each frame of a tomographic file was acquired."""
 
-from datetime import date
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 from pydicom import Dataset
+from pydicom.valuerep import DA, DT, TM
 
+from kinesep.errors import InputError
 from kinesep.io.dicom import tags
 from kinesep.io.dicom.tags import item, number, numbers, text
 
@@ -43,16 +45,13 @@ def slices_of(file: Dataset) -> list[Slice]:
     tomographic = count > 1 and "RECON TOMO" in (file.get("ImageType") or ())
     plane = item(file, "DetectorInformationSequence") if tomographic else file
     kind = _kind(file, plane, file, number(file, "EchoTime", 0))
-    stamp = text(file, "AcquisitionDateTime")
-    if time := text(file, "AcquisitionTime"):
-        stamp = (text(file, "AcquisitionDate") or "00010101") + time
     rotation = item(file, "RotationInformationSequence") if tomographic else file
     first = Slice(
         file,
         0,
         kind,
         numbers(plane, "ImagePositionPatient") or (0.0, 0.0, number(file, "SliceLocation", 0)),
-        _clock(stamp),
+        _clock(file, "AcquisitionDateTime"),
         number(file, "FrameReferenceTime", number(file, "TriggerTime")) / 1000,
         number(file, "ActualFrameDuration", number(rotation, "ActualFrameDuration")) / 1000,
         *_rescale(file),
@@ -84,7 +83,7 @@ def _enhanced(file: Dataset, frame: int) -> Slice:
         frame,
         _kind(file, group("PlaneOrientationSequence"), group("PixelMeasuresSequence"), echo),
         numbers(group("PlanePositionSequence"), "ImagePositionPatient") or (0.0, 0.0, 0.0),
-        _clock(text(content, "FrameAcquisitionDateTime")),
+        _clock(content, "FrameAcquisitionDateTime"),
         np.nan if offset is None else offset,
         (content.get("FrameAcquisitionDuration") or np.nan) / 1000,
         *_rescale(group("PixelValueTransformationSequence")),
@@ -96,7 +95,7 @@ def _kind(file: Dataset, plane: Dataset, measures: Dataset, echo: float) -> Kind
     return Kind(
         text(file, "StudyInstanceUID"),
         text(file, "Modality"),
-        (tags.short(file, "Rows"), tags.short(file, "Columns")),
+        tags.frame_shape(file),
         orientation,
         numbers(measures, "PixelSpacing"),
         echo,
@@ -107,12 +106,18 @@ def _rescale(dataset: Dataset) -> tuple[float, float]:
     return number(dataset, "RescaleSlope", 1), number(dataset, "RescaleIntercept", 0)
 
 
-def _clock(stamp: str) -> float:
-    """From YYYYMMDDHHMMSS.FFFFFF, which may stop early or end in a time zone."""
-    stamp = stamp.replace(":", "").split("+")[0].split("-")[0]
-    if len(stamp) < 10:
-        return np.nan
-    day = date(int(stamp[:4]), int(stamp[4:6]), int(stamp[6:8])).toordinal() % 10_000
-    return (
-        day * DAY + 3600 * int(stamp[8:10]) + 60 * int(stamp[10:12] or 0) + float(stamp[12:] or 0)
-    )
+def _clock(dataset: Dataset, keyword: str) -> float:
+    """From the acquisition's date and time, or else from this attribute that holds both."""
+    try:
+        # Old files have colons in their times.
+        if time := TM(text(dataset, "AcquisitionTime").replace(":", "")):
+            moment = datetime.combine(DA(text(dataset, "AcquisitionDate")) or datetime.min, time)
+        elif len(stamp := text(dataset, keyword)) >= len("YYYYMMDDHH"):
+            moment = DT(stamp).replace(tzinfo=None)
+        else:
+            return np.nan
+    except ValueError:
+        raise InputError("the header's acquisition date or time is not valid") from None
+    midnight = datetime.combine(moment.date(), datetime.min.time())
+    # Fewer days keep the microseconds.
+    return moment.toordinal() % 10_000 * DAY + (moment - midnight).total_seconds()

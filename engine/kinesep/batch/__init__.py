@@ -1,0 +1,1 @@
+"""Studies from file to file: one, or a cohort with its summary."""
