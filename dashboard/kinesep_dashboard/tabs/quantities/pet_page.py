@@ -63,7 +63,8 @@ class PetPage(Page):
         self.statements = {name: self._statement(name) for name in STATEMENTS}
         self._statements = style.row(*self.statements.values(), visible=False)
         timing = style.row(self._field, self._phantom, margin=(4, 0, 0, 0))
-        chart.card.extend([timing, self._blood.layout, self._statements])
+        chart.card.extend([timing, self._blood.layout])
+        self.table_card.insert(1, self._statements)
 
         self.plot = pmui.RadioButtonGroup(
             options=list(PLOTS), value=next(iter(PLOTS)), **style.BUTTON
