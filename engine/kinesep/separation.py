@@ -20,6 +20,7 @@ from kinesep.options import resolve
 from kinesep.prepare.chain import Chain
 from kinesep.prepare.signed import prepare_signed
 from kinesep.prepare.tracer import prepare_tracer
+from kinesep.prepare.tracer_study import SOUND
 from kinesep.sequence import as_sequence, originals_of, study_attrs
 
 _SLOW_SECONDS = 15
@@ -222,7 +223,7 @@ class _Fit:
                 "change": xr.Variable("iteration", np.array(self._changes)),
                 "n_sources": xr.Variable("iteration", np.array(self._counts)),
             },
-            coords=sequence.coords,
+            coords=sequence.drop_vars(SOUND, errors="ignore").coords,
             attrs={
                 **study_attrs(sequence.attrs),
                 "method": self.method.name,

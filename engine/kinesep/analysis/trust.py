@@ -10,8 +10,8 @@ from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.methods import common_options
 from kinesep.methods.registry import METHODS, is_signed
-from kinesep.methods.smooth.coarse import Coarse
-from kinesep.methods.smooth.start import USUAL_MOST, Spectrum
+from kinesep.methods.reduction.coarse import Coarse
+from kinesep.methods.reduction.components import Components
 from kinesep.numerics.threads import at_work
 from kinesep.options import resolve
 from kinesep.prepare.tracer import prepare_tracer

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from kinesep.options import Option, Options
 
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     import numpy as np
 
 SIGNED_METHODS = ("st-local", "st-sobi", "st-jade")
+# What an input function is: the blood that was found, what the user gave or chose, or only what
+# the curves have in common.
+InputKind = Literal["blood", "given", "common"]
 
 
 class Initial(NamedTuple):
@@ -32,7 +35,8 @@ class Problem:
     durations: np.ndarray  # (frames,)
     grid: np.ndarray  # True where the pixels lie in the image
     pixel_scale: np.ndarray  # (pixels,) takes an image back to the study's units
-    tomographic: bool = False  # tissues lie side by side, not over each other
+    has_baseline: bool = False  # a steady image was taken off, as from MR or CT
+    in_seconds: bool = False  # or else the times count frames
     hints: Mapping[str, np.ndarray] = field(default_factory=dict)  # (pixels,) each, from 0 to 1
     given_input: tuple[np.ndarray, np.ndarray] | None = None  # times and values
     initial: Initial | None = None

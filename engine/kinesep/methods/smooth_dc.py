@@ -6,7 +6,7 @@ from dataclasses import replace
 from kinesep.methods import common_options as common
 from kinesep.methods.bayes import priors
 from kinesep.methods.interface import Method, Problem, Step
-from kinesep.methods.smooth import EDGE_WEIGHT
+from kinesep.methods.smooth import BLOOD_SOURCE, EDGE_WEIGHT
 from kinesep.options import Option, Options
 
 
@@ -39,11 +39,12 @@ METHOD = Method(
         *priors.IMAGE_PRIOR,
         EDGE_WEIGHT,
         *priors.KERNEL_PRIOR,
-        replace(_SHRINKAGE, label="Input hold", help="Higher holds the input to the blood source."),
-        replace(_FREEDOM, help="Higher lets the input leave the blood source.", slider=(1e-5, 1)),
+        replace(_SHRINKAGE, label="Input hold", help="Higher holds the blood source to its measured curve."),
+        replace(_FREEDOM, help="Higher lets the blood source leave its measured curve."),
         *priors.NOISE_PRIOR,
         common.HINTS,
         common.INPUT_FUNCTION,
+        BLOOD_SOURCE,
     ),
     start=start,
 )

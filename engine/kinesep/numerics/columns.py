@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinesep.numerics.compiled import compiled
+from kinesep.numerics.compiled import compiled, summing
 from kinesep.numerics.threads import across
 
-_SPAN = 1024
+_SPAN, _SCAN_SPAN = 1024, 4096
 
 
 class Survey(NamedTuple):
@@ -71,3 +71,46 @@ def gather(
         else:
             for i in range(len(pixels)):
                 target[i] = (row[np.uint64(pixels[i] - start)] - offset[i]) * factor
+
+
+def scan(values: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Over the wanted pixels: each frame's total and gaps, and each pixel's gaps and height.
+
+    A gap is a value that is not finite, and a height the largest magnitude of those that are.
+    """
+    spans = -(-values.shape[1] // _SCAN_SPAN)
+    by_frame, by_pixel = np.zeros((spans, 2, len(values))), np.zeros((2, values.shape[1]), values.dtype)
+    across(_scan, spans, values, wanted.astype(values.dtype), by_frame, by_pixel, least=2)
+    return (*by_frame.sum(axis=0), *by_pixel)
+
+
+@summing
+def _frame_sums(row: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
+    total = gaps = 0.0
+    for i in range(len(wanted)):
+        finite = abs(row[i]) < np.inf
+        total += row[i] * wanted[i] if finite else 0.0
+        gaps += 0.0 if finite else wanted[i]
+    return total, gaps
+
+
+@compiled
+def _scan(
+    first: int,
+    stop: int,
+    values: np.ndarray,
+    wanted: np.ndarray,
+    by_frame: np.ndarray,
+    by_pixel: np.ndarray,
+) -> None:
+    for span in range(first, stop):
+        start = span * _SCAN_SPAN
+        part = wanted[start : start + _SCAN_SPAN]
+        gaps, heights = by_pixel[0, start:], by_pixel[1, start:]
+        for j in range(len(values)):
+            row = values[j, start:]
+            by_frame[span, 0, j], by_frame[span, 1, j] = _frame_sums(row, part)
+            for i in range(len(part)):
+                size = abs(row[i])
+                gaps[i] += not size < np.inf
+                heights[i] = size if heights[i] < size < np.inf else heights[i]

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
+from scipy import fft, sparse
 
 _MAX_CELLS = 1024
 
@@ -42,6 +42,15 @@ class TimeGrid:
         """(frames, cells): the mean over each frame of a function given on the cells."""
         return _overlaps(self.starts, self.ends, self.cells) / (self.ends - self.starts)[:, None]
 
+    def convolved(self, curve: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """(frames, n): a curve on the cells convolved with each of (cells, n), as frame means.
+
+        `Convolution` with one factor fixed, at a cost that grows no faster than the cells.
+        """
+        size = fft.next_fast_len(2 * self.cells, real=True)
+        product = fft.rfft(columns, size, axis=0) * fft.rfft(curve, size)[:, None]
+        return self.averaging() @ fft.irfft(product, size, axis=0)[: self.cells]
+
     def steps(self) -> sparse.csr_array:
         """(cells, frames): one box for each frame. A gap is shared by the frames beside it."""
         between = (self.ends[:-1] + self.starts[1:]) / 2
@@ -64,10 +73,13 @@ class TimeGrid:
 
 
 def _overlaps(starts: np.ndarray, ends: np.ndarray, cells: int) -> sparse.csr_array:
-    cell = np.arange(cells)
-    return sparse.csr_array(
-        np.clip(np.minimum(ends[:, None], cell + 1) - np.maximum(starts[:, None], cell), 0, 1)
-    )
+    firsts = np.floor(starts).astype(int).clip(0, cells - 1)
+    counts = np.maximum(np.ceil(ends).astype(int).clip(None, cells) - firsts, 1)
+    row = np.repeat(np.arange(len(starts)), counts)
+    cell = firsts[row] + np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
+    shares = np.clip(np.minimum(ends[row], cell + 1) - np.maximum(starts[row], cell), 0, 1)
+    kept = shares > 0
+    return sparse.csr_array((shares[kept], (row[kept], cell[kept])), (len(starts), cells))
 
 
 class Design:

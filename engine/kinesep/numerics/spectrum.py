@@ -42,6 +42,19 @@ def leading_directions(data: np.ndarray, count: int) -> np.ndarray:
     return np.linalg.eigh(gram(lambda span: data[:, span], data.shape))[1][:, ::-1][:, :count]
 
 
+def nearly_leading_directions(data: np.ndarray, count: int) -> np.ndarray:
+    """The same by subspace iteration, at a cost that is linear in both sides.
+
+    Those that stand above the noise are exact for any purpose; the rest are some of the noise's.
+    """
+    single = data.astype(np.float32, copy=False)
+    span = np.random.default_rng(0).standard_normal((len(data), count + 4), np.float32)
+    for _ in range(3):
+        span = np.linalg.qr(single @ np.linalg.qr(single.T @ span)[0])[0]
+    reduced = (span.T @ single).astype(float)
+    return np.linalg.qr(span @ np.linalg.eigh(reduced @ reduced.T)[1][:, ::-1][:, :count])[0]
+
+
 def numerical_rank(squares: np.ndarray) -> int:
     return int(np.count_nonzero(squares > _ROUNDING_FLOOR * squares[0]))
 

@@ -12,14 +12,19 @@ import xarray as xr
 from kinesep.phantoms.compartments import dce, pet
 from kinesep.phantoms.discs import three_discs
 from kinesep.phantoms.fmri import connectivity_sessions, fmri, retinotopy
+from kinesep.phantoms.renal_patient import renal_patient
+from kinesep.phantoms.varied_tissues import dce_patient, pet_patient
 from kinesep.phantoms.two_kidneys import renogram
 
 __all__ = [
     "EXAMPLES",
     "connectivity_sessions",
     "dce",
+    "dce_patient",
     "fmri",
     "pet",
+    "pet_patient",
+    "renal_patient",
     "renogram",
     "retinotopy",
     "three_discs",

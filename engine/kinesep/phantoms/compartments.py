@@ -8,11 +8,11 @@ from scipy.ndimage import gaussian_filter
 from kinesep.phantoms.assembly import convolved, fine_times, frame_means, positions, with_truth
 from kinesep.sequence import build_sequence
 
-_PET_FRAMES = np.repeat([10.0, 30, 60, 180, 300], [12, 6, 8, 4, 7])
-_FLUORINE_HALF_LIFE = 6586.2
+PET_FRAMES = np.repeat([10.0, 30, 60, 180, 300], [12, 6, 8, 4, 7])
+FLUORINE_HALF_LIFE = 6586.2
 
 
-def _blood(given: xr.DataArray | None, t: np.ndarray, arrival: float, slow: float) -> np.ndarray:
+def blood_curve(given: xr.DataArray | None, t: np.ndarray, arrival: float, slow: float) -> np.ndarray:
     """With a peak of 1: the given curve along `time` in seconds, or a bolus and two decays."""
     if given is not None:
         curve = np.maximum(np.interp(t, given["time"], given), 0)
@@ -23,7 +23,7 @@ def _blood(given: xr.DataArray | None, t: np.ndarray, arrival: float, slow: floa
     return curve / curve.max()
 
 
-def _ball(grid: np.ndarray, centre: tuple[float, ...], radius: float) -> np.ndarray:
+def ball(grid: np.ndarray, centre: tuple[float, ...], radius: float) -> np.ndarray:
     """The centre is (z, y, x), of which a slice uses the last two."""
     return 1.0 * (radius > np.linalg.norm(grid.T - centre[-len(grid) :], axis=-1).T)
 
@@ -39,11 +39,29 @@ def _framed(
     return sources, np.tensordot(courses.T, maps, 1)
 
 
+def brain(random: np.random.Generator, shape: tuple[int, ...]) -> dict[str, np.ndarray]:
+    """The share of each pixel that each tissue fills."""
+    grid = positions(shape)
+    radius, angle = np.linalg.norm(grid, axis=0), np.arctan2(grid[-1], grid[-2])
+    folds = 0.62 + 0.07 * np.sin(9 * angle + random.uniform(0, 6))
+    tumour = ball(grid, (0, *random.uniform(0.15, 0.3, 2)), 0.16)
+    vessels = sum(ball(grid[-2:], (-0.45, side), 0.07) for side in (-0.25, 0.25))
+    vessels = (vessels + ball(grid[-2:], (0.88, 0), 0.08)) * (radius < 1)
+    grey = (radius < 0.82) * (radius > folds) + ball(grid, (0, -0.1, -0.25), 0.13)
+    tissue = np.maximum(1 - vessels - 0.8 * tumour, 0)
+    return {
+        "blood": vessels + 0.04 * (radius < 0.82),
+        "grey matter": grey * tissue,
+        "white matter": ((radius < 0.82) - grey).clip(0) * tissue,
+        "tumour": tumour,
+    }
+
+
 def pet(
     rng: int = 0,
     *,
     shape: tuple[int, ...] = (96, 96),
-    durations: ArrayLike = _PET_FRAMES,
+    durations: ArrayLike = PET_FRAMES,
     input_function: xr.DataArray | None = None,
     trapping: bool = True,
     noise: float = 1.0,
@@ -81,21 +99,8 @@ def pet(
     ('time', 'z', 'y', 'x')
     """
     random, lengths = np.random.default_rng(rng), np.asarray(durations, float)
-    t, grid = fine_times(lengths), positions(shape)
-    radius, angle = np.linalg.norm(grid, axis=0), np.arctan2(grid[-1], grid[-2])
-    folds = 0.62 + 0.07 * np.sin(9 * angle + random.uniform(0, 6))
-    tumour = _ball(grid, (0, *random.uniform(0.15, 0.3, 2)), 0.16)
-    vessels = sum(_ball(grid[-2:], (-0.45, side), 0.07) for side in (-0.25, 0.25))
-    vessels = (vessels + _ball(grid[-2:], (0.88, 0), 0.08)) * (radius < 1)
-    grey = (radius < 0.82) * (radius > folds) + _ball(grid, (0, -0.1, -0.25), 0.13)
-    tissue = np.maximum(1 - vessels - 0.8 * tumour, 0)
-    images = {
-        "blood": vessels + 0.04 * (radius < 0.82),
-        "grey matter": grey * tissue,
-        "white matter": ((radius < 0.82) - grey).clip(0) * tissue,
-        "tumour": tumour,
-    }
-    curves = {"blood": 100 * _blood(input_function, t, 12, random.uniform(3000, 6000))}
+    t, images = fine_times(lengths), brain(random, shape)
+    curves = {"blood": 100 * blood_curve(input_function, t, 12, random.uniform(3000, 6000))}
     rates = {
         "grey matter": (0.1, 0.2, 0.05),
         "white matter": (0.05, 0.07, 0.015),
@@ -111,7 +116,7 @@ def pet(
         slopes.append(60 * k1 * k3 / (k2 + k3) if trapping else k1 / k2 * (1 + k3 / k4))
 
     sources, values = _framed(images, curves, lengths, 1.0)
-    decay = 2 ** (np.cumsum(lengths) / _FLUORINE_HALF_LIFE)
+    decay = 2 ** (np.cumsum(lengths) / FLUORINE_HALF_LIFE)
     for frame, exposure in zip(values, lengths / decay, strict=True):
         field = gaussian_filter(random.standard_normal(shape, np.float32), 0.6)
         frame += noise * 3 * np.sqrt((frame + 0.3 * frame.mean()) / exposure) * field / field.std()
@@ -162,16 +167,16 @@ def dce(
     """
     random, lengths = np.random.default_rng(rng), np.full(frames, 4.0)
     t, grid = fine_times(lengths), positions((96, 96))
-    centre, body = tuple(random.uniform(0.1, 0.3, 2)), _ball(grid, (0, 0), 0.92)
-    core, tumour = _ball(grid, centre, 0.17), _ball(grid, centre, 0.33)
-    artery = _ball(grid, (-0.45, -0.35), 0.1)
+    centre, body = tuple(random.uniform(0.1, 0.3, 2)), ball(grid, (0, 0), 0.92)
+    core, tumour = ball(grid, centre, 0.17), ball(grid, centre, 0.33)
+    artery = ball(grid, (-0.45, -0.35), 0.1)
     images = {
         "artery": artery + 0.08 * (tumour - core),
         "rim": tumour - 0.8 * core,
         "core": core,
         "tissue": body - artery - 0.7 * tumour,
     }
-    curves = {"artery": 300 * _blood(input_function, t, 24, 900)}
+    curves = {"artery": 300 * blood_curve(input_function, t, 24, 900)}
     for name, typical in {"rim": (0.9, 2.5), "core": (0.12, 0.1), "tissue": (0.15, 0.7)}.items():
         ktrans, kep = np.multiply(typical, random.uniform(0.8, 1.2, 2)) / 60
         curves[name] = convolved(curves["artery"], ktrans * np.exp(-kep * t))

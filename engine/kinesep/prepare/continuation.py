@@ -30,7 +30,7 @@ def continue_from(study: Posed, options: Options) -> Done[Posed]:
     earlier = earlier.sel(time=time)
     labels = labels if labels.dtype.kind == "i" else np.arange(1, len(labels) + 1)
     whole = earlier["curves"].transpose("source", "time").values.astype(float)
-    curves = np.maximum(whole[:, study.frames[0] :], 0)
+    curves = np.maximum(whole[:, study.frames], 0)
     if not (np.isfinite(curves).all() and curves.any(axis=1).all()):
         raise InputError("a curve of initial is empty or not finite; remove that source first")
     records = {

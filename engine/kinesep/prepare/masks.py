@@ -9,6 +9,8 @@ import xarray as xr
 from scipy import ndimage
 
 from kinesep.errors import InputError
+from kinesep.methods import common_options as common
+from kinesep.options import Options
 
 
 def checked_mask(mask: Any, frame: xr.DataArray, name: str = "mask") -> np.ndarray:
@@ -56,6 +58,20 @@ def checked_box(box: Any, frame: xr.DataArray) -> list[list[int]]:
             f"within {frame.shape}, not {box!r}"
         )
     return pairs
+
+
+def allowed_pixels(sequence: xr.DataArray, options: Options) -> np.ndarray:
+    """Those in both the `box` and the `mask`."""
+    frame = sequence.isel(time=0, drop=True)
+    allowed = np.ones(frame.shape, bool)
+    if options[common.BOX] is not None:
+        allowed[:] = False
+        allowed[tuple(slice(*span) for span in checked_box(options[common.BOX], frame))] = True
+    if options[common.MASK] is not None:
+        allowed &= checked_mask(options[common.MASK], frame)
+        if not allowed.any():
+            raise InputError("the mask and the box have no pixel in common")
+    return allowed
 
 
 def body(mean: np.ndarray) -> np.ndarray:

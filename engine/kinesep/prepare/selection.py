@@ -90,18 +90,12 @@ def select_frames(sequence: xr.DataArray, options: Options) -> Done[xr.DataArray
 
 
 def select_pixels(sequence: xr.DataArray, options: Options) -> Done[Selection]:
-    frame = sequence.isel(time=0, drop=True)
-    allowed, settled, given = np.ones(frame.shape, bool), {}, {}
+    selection = Selection(sequence, masks.allowed_pixels(sequence, options), options)
+    frame, settled, given = sequence.isel(time=0, drop=True), {}, {}
     if options[common.BOX] is not None:
-        settled["box"] = box = masks.checked_box(options[common.BOX], frame)
-        allowed[:] = False
-        allowed[tuple(slice(*span) for span in box)] = True
+        settled["box"] = masks.checked_box(options[common.BOX], frame)
     if options[common.MASK] is not None:
-        given["given_mask"] = mask = masks.checked_mask(options[common.MASK], frame)
-        allowed &= mask
-        if not allowed.any():
-            raise InputError("the mask and the box have no pixel in common")
-    selection = Selection(sequence, allowed, options)
+        given["given_mask"] = masks.checked_mask(options[common.MASK], frame)
 
     def on_the_grid(output: Extra) -> Extra:
         if output.dims[-1:] != ("pixel",):

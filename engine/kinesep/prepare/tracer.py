@@ -14,20 +14,22 @@ from kinesep.prepare.arrival import start_at_arrival
 from kinesep.prepare.chain import Chain, Done
 from kinesep.prepare.continuation import continue_from
 from kinesep.prepare.decay import correct_decay
+from kinesep.prepare.flaws import leave_out_frames, mend
 from kinesep.prepare.guidance import take_guidance
 from kinesep.prepare.selection import select_frames, select_pixels
 from kinesep.prepare.tracer_study import Posed, TracerStudy, gather
-from kinesep.sequence import is_tomographic
 
 
 def prepare_tracer(sequence: xr.DataArray, options: Options) -> Chain[Posed]:
     return (
         Chain(sequence, options)
         .then(select_frames)
+        .then(mend)
         .then(select_pixels)
         .then(gather)
         .then(correct_decay)
         .then(start_at_arrival)
+        .then(leave_out_frames)
         .then(take_guidance)
         .then(even_out)
         .then(continue_from)
@@ -56,7 +58,8 @@ def even_out(study: TracerStudy, options: Options) -> Done[Posed]:
         study.durations,
         selection.grid,
         pixel_scale,
-        is_tomographic(selection.sequence),
+        study.has_baseline,
+        selection.sequence["time"].attrs["units"] == "s",
         study.hints,
         study.given_input,
     )

@@ -1,7 +1,7 @@
 """A tracer study on its way through the steps of its preparation."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from kinesep.prepare.scaling import check_positive
 from kinesep.prepare.selection import Selection
 
 Samples = tuple[np.ndarray, np.ndarray]  # times and values
+# The coordinate that is false for frames that were filled in.
+SOUND = "frame_is_sound"
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,18 @@ class TracerStudy:
     frames: np.ndarray  # which of the sequence's frames these are
     # How long each frame would have had to be for the same precision without decay.
     exposures: np.ndarray
+    has_baseline: bool = False  # whether a steady image was taken off
     hints: Mapping[str, np.ndarray] = field(default_factory=dict)
     given_input: Samples | None = None
+
+    def at(self, rows: slice | np.ndarray) -> "TracerStudy":
+        """With only these of its frames."""
+        return replace(self, data=self.data[rows], frames=self.frames[rows], exposures=self.exposures[rows])
+
+    @property
+    def sound(self) -> np.ndarray:
+        marks = self.selection.sequence.coords.get(SOUND)
+        return np.ones(len(self.frames), bool) if marks is None else marks.values[self.frames]
 
     @property
     def durations(self) -> np.ndarray:

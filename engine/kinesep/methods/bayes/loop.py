@@ -41,15 +41,35 @@ class Noise:
         )
 
 
-def relative_change(
-    before: np.ndarray, images: ImageMoments, curves: CurveMoments
-) -> tuple[float, np.ndarray]:
-    """How far the sources moved from `before`, and what to pass as `before` next time.
+class Alternation:
+    """Images and curves, each updated in turn from the other's moments."""
 
-    Each curve is taken times its image's norm, so a factor that moves between them is no change.
-    """
-    shares = curves.mean * np.sqrt(images.gram.diagonal())[:, None]
-    return float(np.linalg.norm(shares - before) / (np.linalg.norm(shares) + 1e-300)), shares
+    def __init__(self, images: Images, curves: Curves) -> None:
+        self.images, self.curves, self.steps = images, curves, 0
+        self.curve_moments = self._before = curves.moments()
+        self._shares = np.zeros_like(self.curve_moments.mean)
+
+    def advance(self, noise: float, momentum: float = 0) -> float:
+        """How far the sources moved. With `momentum`, the images see where the curves are heading.
+
+        Each curve is taken times its image's norm, so a factor that moves between them is no change.
+        """
+        seen = now = self.curve_moments
+        if momentum:
+            ahead = now.mean + momentum * (now.mean - self._before.mean)
+            seen = CurveMoments(ahead, now.gram + ahead @ ahead.T - now.mean @ now.mean.T)
+        self.image_moments = self.images.update(seen, noise)
+        self.curves.update(self.image_moments, noise)
+        self._before, self.curve_moments, before = now, self.curves.moments(), self._shares
+        self._shares = self.curve_moments.mean * np.sqrt(self.image_moments.gram.diagonal())[:, None]
+        self.steps += 1
+        return float(np.linalg.norm(self._shares - before) / (np.linalg.norm(self._shares) + 1e-300))
+
+    def keep(self, sources: np.ndarray) -> None:
+        self.images.keep(sources)
+        self.curves.keep(sources)
+        self._shares = self._shares[sources]
+        self.curve_moments = self._before = self.curves.moments()
 
 
 def run(
@@ -61,34 +81,29 @@ def run(
     at_least: int = 1,
 ) -> Iterator[Step]:
     noise = Noise(problem.data, options)
-    curve_moments = curves.moments()
-    labels = first_labels(problem, len(curve_moments.mean))
+    factors = Alternation(images, curves)
+    labels = first_labels(problem, len(factors.curve_moments.mean))
     if problem.initial is not None:
-        noise.start_near(problem.data, curve_moments)
+        noise.start_near(problem.data, factors.curve_moments)
 
     def snapshot() -> Snapshot:
         (image_values, of_images), (curve_values, of_curves) = images.estimate(), curves.estimate()
         extras, sources = of_images | of_curves, pruning.sources
         return Snapshot(labels, image_values, curve_values, extras, sources.notes, sources.settled)
 
-    shares = np.zeros_like(curve_moments.mean)
     next_removal = pruning.wait
     for iteration in itertools.count(1):
-        image_moments = images.update(curve_moments, noise.precision)
-        curves.update(image_moments, noise.precision)
-        curve_moments = curves.moments()
-        noise.update(image_moments, curve_moments)
-
-        change, shares = relative_change(shares, image_moments, curve_moments)
+        change = factors.advance(noise.precision)
+        moments = factors.image_moments, factors.curve_moments
+        noise.update(*moments)
         settled = change < options[common.TOL] and iteration >= at_least
         may_remove = iteration >= next_removal
         surplus = None
         if settled or may_remove:
-            surplus = pruning.surplus(images.peaks(), image_moments, curve_moments, noise.precision)
+            surplus = pruning.surplus(images.peaks(), *moments, noise.precision)
         if surplus is not None and may_remove:
             kept = np.delete(np.arange(len(labels)), surplus)
-            images.keep(kept)
-            curves.keep(kept)
-            labels, shares, curve_moments = labels[kept], shares[kept], curves.moments()
+            factors.keep(kept)
+            labels = labels[kept]
             next_removal = iteration + pruning.wait
         yield Step(change, len(labels), settled and surplus is None, snapshot)

@@ -11,3 +11,11 @@ EDGE_WEIGHT: Option[float | None] = Option(
     limits=(0, 10),
     slider=(0, 3),
 )
+BLOOD_SOURCE: Option[int | None] = Option(
+    name="blood_source",
+    kind="int",
+    label="Blood source",
+    help="The label of the source whose curve is the blood's, and so the input function.",
+    group="input",
+    limits=(1, 1000),
+)

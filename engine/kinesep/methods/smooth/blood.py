@@ -1,153 +1,170 @@
-"""The input function: the blood's curve, or as much of it as every other curve has in common.
+"""Which source is the blood, and its curve without what lies over it.
 
-Left free, a slow decay can move between the input and all the kernels, and the input loses its
-tail. So it starts from the earliest source and is held near that.
+Blood has a first pass, which rises fast and gives way to a lower level once it has mixed. So does
+an injected vein, but that keeps nothing, and so does the right heart, but earlier.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy import sparse
 
-from kinesep.methods.bayes import priors
-from kinesep.methods.bayes.factors import ImageMoments
-from kinesep.methods.interface import Problem
-from kinesep.methods.smooth import bases
-from kinesep.numerics.convolution import Convolution, TimeGrid
-from kinesep.numerics.extrapolation import continued
-from kinesep.numerics.gaussian import marginals
-from kinesep.numerics.least_squares import nnls
-from kinesep.options import Options
+from kinesep.methods.reduction.coarse import Coarse
+from kinesep.numerics.rows import cosines
 
-# Tissue uptake that the earliest source may hold, per length of the study.
-_UPTAKES = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 9, 14, 25, 50)
-# How far, as a share of its peak, a curve may be from any convolution of the input.
-_TOLERATED = 0.015
-_DEVIATIONS = 3.0
-# The precision, for a peak of 1, with which the input is held to where it settled.
-_HOLD = 5e4
-
-
-def earliest(curves: np.ndarray, problem: Problem) -> int:
-    """The source with the largest share of its activity in the first moments."""
-    elapsed = problem.starts - problem.starts[0]
-    mass = np.maximum(curves, 0) * problem.durations
-    reached = np.cumsum(mass, axis=1) / (mass.sum(axis=1, keepdims=True) + 1e-300)
-    return int((reached @ (problem.durations / (elapsed + problem.durations) ** 1.5)).argmax())
+# In seconds: a first pass peaks within this of the arrival, rises this fast, and lasts this long.
+_LATEST_PEAK, _SLOWEST_RISE, _USUAL_WIDTH = 120.0, 45.0, 20.0
+# Seconds after the peak in which the blood has mixed, and in which it has begun to clear.
+_MIXED, _CLEARED = (20.0, 60.0), (150.0, 300.0)
+# The mixed level over the peak. A vein keeps less, and tissue more.
+_LEAST_TAIL, _MOST_TAIL = 0.06, 0.7
+_BROADER = 1.3
+_CUT = 0.3
+_SPANS = (2, 3)
+_WIDTH = 1.2
+_TAILCAP = 5.0
+_MIX = 0.5
+_SIGMA = 6.0
+_IRLS = 1.0
+_SWITCH = 1.1
+_PURE_TAIL = 0.4
+_STRONG = 0.6
+_EARLY = 150
+_CORE = 0.6
+_ALIKE = 0.98
+_DEBUG = 0
 
 
-class Input:
-    """The input's coefficients `mean`, and the `convolution` that they enter."""
+class Pass(NamedTuple):
+    time: float
+    tail: float
+    width: float
+    later: float
 
-    def __init__(
-        self,
-        problem: Problem,
-        weights: np.ndarray,
-        knots: np.ndarray,
-        curves: np.ndarray,
-        options: Options,
-    ) -> None:
-        self.problem, self.weights = problem, weights
-        self.shape, self.rate = options[priors.ZETA0], options[priors.ETA0]
-        grid = TimeGrid.for_frames(problem.starts, problem.durations)
-        cells = np.arange(grid.cells)
-        self.places = (grid.starts + grid.ends - 1)[knots] / 2
-        self.source = earliest(curves / weights, problem)
-        blood = curves[self.source] / weights
-        peak = int(np.argmax(blood >= 0.9 * blood.max()))
-        # Lags much shorter than the bolus cannot be told apart.
-        lags = np.round(self.places[self.places > grid.starts[peak] / 2])
-        self.lags = np.unique(np.r_[0, 1, lags].clip(0, grid.cells - 1))
-        # True blood is ahead of every other source on the way up to its peak.
-        rising = np.cumsum(curves / weights * problem.durations, axis=1)[:, : peak + 1]
-        early = rising[:, max(peak // 2 - 1, 0)] / (rising[:, -1] + 1e-300)
-        share = rising[:, -1] / (curves / weights).max(axis=1)
-        matters = share > 0.5 * share[self.source]
-        self.leads = bool((early[matters] <= 1.25 * early[self.source] + 0.01).all())
-        self.notes: tuple[str, ...] = ()
-        self.pinned = problem.given_input is not None
-        if problem.given_input is None:
-            basis = bases.hats(self.places, cells)
+
+class Blood(NamedTuple):
+    source: int
+    first_pass: Pass
+    probe: np.ndarray | None = None  # weights on the blocks that measure it better than its source
+
+
+def find_blood(coarse: Coarse, images: np.ndarray, curves: np.ndarray) -> Blood | None:
+    """The latest narrow first pass with a tail. The curves are without the frames' weights."""
+    found = []
+    for source, (image, curve) in enumerate(zip(np.maximum(images, 0), curves, strict=True)):
+        if coarse.spatial and not coarse.is_projection:
+            own, probe = None, _core_probe(coarse, image)
         else:
-            basis = _on_cells(*problem.given_input, problem.starts[0], grid)[:, None]
-        self.convolution = Convolution(
-            grid, weights, sparse.csr_array(basis), sparse.csr_array(bases.hats(self.lags, cells))
-        )
-        self.on_frames = self.convolution.averaging @ basis
-        self.mean = self.centre = np.ones(basis.shape[1])
-        self.variance = np.zeros_like(self.mean)
-
-    def design(self) -> np.ndarray:
-        return self.convolution.for_kernel.matrices(self.mean)
-
-    def kernels_for(self, curves: np.ndarray) -> np.ndarray:
-        design = self.design()
-        bends = 1e-3 * np.abs(design).max() * bases.bends(self.lags)
-        system, padding = np.vstack([design, bends]), np.zeros(len(bends))
-        return np.array([nnls(system, np.r_[x, padding])[0] for x in curves])
-
-    def settle(self, curves: np.ndarray, variances: np.ndarray) -> None:
-        """Take the longest input that explains these weighted curves within their variances."""
-        if self.pinned:
-            return
-        blood = nnls(self.on_frames * self.weights[:, None], curves[self.source])[0]
-        peaks = np.abs(curves / self.weights).max(axis=1)
-        allowed = _DEVIATIONS**2 * variances.sum(axis=1) + (_TOLERATED * peaks) ** 2 * (
-            self.weights @ self.weights
-        )
-        low, high = 0, len(_UPTAKES)
-        while low < high:
-            middle = (low + high) // 2 if low else 0
-            self.mean = self._without_uptake(blood, middle)
-            misfit = ((self.kernels_for(curves) @ self.design().T - curves) ** 2).sum(axis=1)
-            low, high = (low, middle) if (misfit <= allowed).all() else (middle + 1, high)
-        self.mean = self.centre = self._without_uptake(blood, low)
-        if self.mean.sum() < blood.sum() / blood.max(initial=1e-300) / 2:
-            self.notes = (
-                "The input function is shorter than the earliest source's curve, from which the "
-                "others could not be made; do not read it as the blood's.",
-            )
-
-    def _without_uptake(self, blood: np.ndarray, index: int) -> np.ndarray:
-        """b in blood = b + uptake x (the integral of b); past the last uptake, a pulse."""
-        if index == len(_UPTAKES) or not blood.any():
-            return np.eye(len(blood))[0]
-        gaps = np.diff(self.places) * _UPTAKES[index] / (self.places[-1] + 1)
-        curve, taken = blood.copy(), 0.0
-        for i, gap in enumerate(gaps, 1):
-            curve[i] = max(blood[i] - taken - gap * curve[i - 1] / 2, 0) / (1 + gap / 2)
-            taken += gap * (curve[i - 1] + curve[i]) / 2
-        return curve / curve.max()
-
-    def vascular_shares(self, kernels: np.ndarray) -> np.ndarray:
-        """How much of the blood source's curve each source holds: its kernel's spike at lag 0.
-
-        No image prior can place blood that is spread evenly through an organ. It is handed to the
-        blood source, so that kernels read as retention functions.
-        """
-        design, own = self.design(), kernels[self.source]
-        is_pure = np.linalg.norm(design[:, 1:] @ own[1:]) < 0.2 * np.linalg.norm(design @ own)
-        if not (self.leads and is_pure) or len(self.lags) < 3:
-            return np.zeros(len(kernels))
-        slope = np.maximum(kernels[:, 1] - kernels[:, 2], 0) / (self.lags[2] - 1)
-        shares = np.maximum(kernels[:, 0] - kernels[:, 1] - slope, 0) / own[0]
-        shares[self.source] = 0
-        return shares
-
-    def update(self, kernels: np.ndarray, images: ImageMoments) -> None:
-        """Equation (24) of Tichý and Šmídl, with the prior centred on the settled curve."""
-        if self.pinned:
-            return
-        precision, linear = self.convolution.input_system(kernels, images.gram, images.projected)
-        size = len(linear)
-        hold = np.full(size, (self.shape + size / 2) / (self.rate + size / 2 / _HOLD))
-        mean, self.variance = marginals(precision, hold, linear + hold * self.centre)
-        self.mean = np.maximum(mean, 0)
+            own = first_pass(curve, coarse)
+            probe = _edge_probe(coarse, image, curve) if coarse.spatial else None
+        probed = None if probe is None else first_pass(coarse.data @ probe / coarse.weights, coarse)
+        if probed and probe is not None:
+            # A probe may have strayed to where another source is the stronger.
+            at_peak = curves[:, np.abs(coarse.times - probed.time).argmin()]
+            probed = probed if (images @ (probe * coarse.gains) * at_peak).argmax() == source else None
+        if _DEBUG: print("   ", source, own and np.round(own,2), probed and np.round(probed,2))
+        if own and own.tail < _LEAST_TAIL:
+            continue
+        if probed and probed.tail > _LEAST_TAIL and (not own or _is_mixed(own, probed)):
+            found.append(Blood(source, probed, probe))
+        elif own:
+            found.append(Blood(source, own))
+    widest = max(_BROADER * min((each.first_pass.width for each in found), default=0), _USUAL_WIDTH)
+    narrow = (each for each in found if each.first_pass.width <= widest)
+    return max(narrow, key=lambda each: each.first_pass.time, default=None)
 
 
-def _on_cells(times: np.ndarray, values: np.ndarray, start: float, grid: TimeGrid) -> np.ndarray:
-    """Samples as means over the cells. Past the last sample, its decay goes on."""
-    fine = start + (np.arange(8 * grid.cells) + 0.5) * grid.step / 8
-    if len(times) >= len(grid.starts) and np.allclose(
-        times[-len(grid.starts) :], start + (grid.starts + grid.ends) / 2 * grid.step
-    ):
-        return grid.steps() @ values[-len(grid.starts) :]
-    return continued(times, values, fine).reshape(-1, 8).mean(axis=1)
+def _is_mixed(own: Pass, probed: Pass) -> bool:
+    """A source with a sharp pass is the better measure, since a probe feels its neighbours."""
+    return own.tail > _PURE_TAIL and max(own.tail / probed.tail, own.later / max(probed.later, 1e-9)) > _SWITCH
+
+
+def earliest(curves: np.ndarray, coarse: Coarse, in_seconds: bool) -> int:
+    """Without blood: the source with most of its activity in the first moments, but for a vein."""
+    durations = np.gradient(coarse.times)
+    mass = np.maximum(curves, 0) * durations
+    reached = np.cumsum(mass, axis=1) / (mass.sum(axis=1, keepdims=True) + 1e-300)
+    lead = reached @ (durations / (coarse.times - coarse.times[0] + durations) ** 1.5)
+    passes = [first_pass(curve, coarse) if in_seconds else None for curve in curves]
+    return int((lead * [not (each and each.tail < _LEAST_TAIL) for each in passes]).argmax())
+
+
+def first_pass(curve: np.ndarray, coarse: Coarse) -> Pass | None:
+    seconds, peak = coarse.times, int(curve.argmax())
+    if curve[peak] <= 0 or seconds[peak] - seconds[0] > _LATEST_PEAK or peak > len(curve) - 3:
+        return None
+    shape = curve / curve[peak]
+    tail = shape[_after(seconds, peak, _MIXED)].mean()
+    has_cleared = seconds[-1] - seconds[peak] > _CLEARED[0]
+    later = shape[_after(seconds, peak, _CLEARED)].mean() if has_cleared else tail
+    if coarse.is_projection:
+        # A camera's frames may be too long to show the first pass.
+        falls = tail < _MOST_TAIL or later < 0.55
+    else:
+        # Around a small vessel the tissue soon outshines it. Only in MR does blood stay high.
+        falls = tail < _MOST_TAIL and (coarse.has_baseline or later < 0.35 or not has_cleared)
+    rise = seconds[np.argmax(shape > 0.9)] - seconds[np.argmax(shape > 0.15)]
+    # Breathing and motion are as sudden as a bolus, but they come back.
+    comes_back = (shape[peak:] - np.minimum.accumulate(shape[peak:]))[seconds[peak:] < seconds[peak] + _MIXED[1]].max()
+    falters = (np.maximum.accumulate(shape[: peak + 1]) - shape[: peak + 1]).max()
+    if not falls or later > tail + 0.05 or rise > _SLOWEST_RISE or max(comes_back, 2 * falters) > 0.35:
+        return None
+    top = np.maximum(shape - (1 + tail) / 2, 0)
+    width = np.gradient(seconds) @ np.clip((shape - 0.6) / 0.2, 0, 1)
+    return Pass(float(top @ seconds / top.sum()), float(tail), float(width), float(later))
+
+
+def _after(seconds: np.ndarray, peak: int, span: tuple[float, float]) -> np.ndarray:
+    """The frames in this span of time after the peak, or the nearest that the study has."""
+    since = seconds - seconds[peak]
+    begun = since >= min(span[0], since[-2])
+    return begun & (since <= max(span[1], since[begun][0]))
+
+
+def _core_probe(coarse: Coarse, image: np.ndarray) -> np.ndarray:
+    """In a slice a vessel has pure blocks: those like the sharpest of the source's brightest."""
+    core = np.argsort(image)[-min(int((image >= _CORE * image.max()).sum()), 50) :]
+    curves = coarse.data[:, core].T / coarse.gains[core, None]
+    early = coarse.times - coarse.times[0] < _LATEST_PEAK
+    plain = (curves / coarse.weights)[:, early]
+    smooth = plain.max(axis=1) ** 2 / (np.abs(np.diff(plain, prepend=0)).sum(axis=1) + 1e-300)
+    alike = cosines(curves, curves[[smooth.argmax()]])[:, 0] >= _ALIKE
+    probe = np.zeros(len(image))
+    probe[core] = (image[core] * alike) / coarse.gains[core]
+    return probe
+
+
+def _edge_probe(coarse: Coarse, image: np.ndarray, curve: np.ndarray) -> np.ndarray | None:
+    """In a projection tissue lies over the blood, but smoothly, so only curvature is counted."""
+    seconds, weights = coarse.times, coarse.weights
+    early = seconds - seconds[0] < _LATEST_PEAK
+    peak = int(np.argmax(curve > 0.85 * curve[early].max()))
+    if curve[peak] < 0.6 * curve.max() or not early[peak] or peak > len(curve) - 4:
+        return None
+    # A source that holds tissue too peaks late, so the frames before are tried as well.
+    tried = np.flatnonzero(np.abs(seconds - seconds[peak] + 4) <= max(6.1, seconds[peak] - seconds[max(peak - 1, 0)] - 3.9))
+    tried = tried[tried <= peak + 1][:: 1 + len(tried) // 8]
+    windows = np.array([[np.abs(seconds - seconds[k]) <= 2.1, _after(seconds, k, _MIXED)] for k in tried])
+    means = (windows * weights / (windows @ weights**2)[..., None]).reshape(-1, len(seconds))
+    blurred = coarse.blurring(_WIDTH)(means @ coarse.data / coarse.gains)
+    first, mixed = blurred[::2], blurred[1::2]
+    kept = mixed - coarse.blurring(3.0)(mixed)
+    shape = coarse.blur(image[None])[0]
+    excesses = np.minimum(first - mixed, np.maximum(kept, 0) * _TAILCAP) * (shape > 0.25 * shape.max())
+    strengths = excesses.max(axis=1)
+    latest = np.flatnonzero(strengths >= min(_STRONG * strengths.max(), strengths.max()))[-1]
+    excess, (during, after) = excesses[latest], windows[latest]
+    place = np.maximum(excess - _CUT * max(excess.max(), 0), 0)
+    matrix, middles = coarse.curvatures(_SPANS)
+    if not len(near := np.flatnonzero(place[middles])):
+        return None
+    matrix = matrix[near]
+    edges = matrix @ coarse.data.T
+    shapes = edges @ ((seconds - seconds[0] < _EARLY) * weights) * place[middles[near]] ** _MIX
+    found = shapes @ edges
+    found /= np.linalg.norm(found) + 1e-300
+    # An edge that follows other curves too belongs to a neighbour.
+    rest = (edges - np.outer(edges @ found, found)) @ coarse.directions[:, :8]
+    probe = (shapes / np.maximum((rest**2).mean(axis=1), 1) ** _IRLS) @ matrix
+    contrast = (during / during.sum() - after / after.sum()) / weights
+    is_clear = contrast @ coarse.data @ probe > _SIGMA * np.linalg.norm(contrast) * np.linalg.norm(probe)
+    return probe if is_clear else None

@@ -1,156 +1,191 @@
-"""The loop of `smooth-dc`: separate with smooth curves, then tie them to one input function."""
+"""The course of `smooth-dc`: count the sources, name them, find the blood, and settle."""
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from kinesep.errors import UnsuitableMethod
+from kinesep.errors import InputError, UnsuitableMethod
 from kinesep.methods import common_options as common
-from kinesep.methods.bayes.factors import CurveMoments
-from kinesep.methods.bayes.loop import relative_change
+from kinesep.methods.bayes import priors
+from kinesep.methods.bayes.loop import Alternation
 from kinesep.methods.bayes.starting import with_unit_images
 from kinesep.methods.interface import Extra, Problem, Snapshot, Step
 from kinesep.methods.rank import continued, first_labels
-from kinesep.methods.smooth import bases, count
-from kinesep.methods.smooth.blood import Input, earliest
-from kinesep.methods.smooth.coarse import Coarse
-from kinesep.methods.smooth.hints import Hints
-from kinesep.methods.smooth.sharpen import Sharpener
-from kinesep.methods.smooth.smooth_curves import SmoothCurves, look_ahead
-from kinesep.methods.smooth.start import Spectrum
+from kinesep.methods.reduction.coarse import Coarse
+from kinesep.methods.reduction.components import Components
+from kinesep.methods.smooth import BLOOD_SOURCE, EDGE_WEIGHT, count, hints
+from kinesep.methods.smooth.blood import Blood, earliest, find_blood
+from kinesep.methods.smooth.kernels import Deconvolver, Input
+from kinesep.methods.smooth.local_images import LocalImages
+from kinesep.methods.smooth.smooth_curves import SmoothCurves, smoothed
+from kinesep.methods.smooth.start import starting_curves
+from kinesep.numerics.spectrum import rank_notes
 from kinesep.options import Options
 
-_TRIAL = 12
-_LONGEST_FREE = 50
-_SHORTEST_TIED = 5
+# Iterations after which sources can be judged, and in which they recover from a change.
+_TRIAL, _RECOVERY = 12, 6
+# Curves drift slowly along the directions that mix them, so the images see where they head.
+_MOMENTUM = 0.7
+_CALM = 100
 # Past this many pixels, only the last iteration's images are worked out pixel by pixel.
 _LIVE_PIXELS = 100_000
 # The posterior takes neighbouring blocks as independent, and so is too sure of itself. These
 # factors on the variances from noise and from mixing were set on phantoms.
 _BAND_FACTORS = (4.0, 50.0)
+# The blood source keeps to its measured curve this many times as firmly as to the data.
+_HOLD = 30.0
+# In a slice or a volume the holes that organs leave in each other are real.
+_EDGES_IN_PROJECTION, _EDGES_IN_SLICE = 1.0, 0.2
 
 
 class SmoothFit:
     def __init__(self, problem: Problem, options: Options) -> None:
         if len(problem.starts) < 4:
             raise UnsuitableMethod("smooth-dc needs four or more frames with tracer", ["bss+"])
+        if options[BLOOD_SOURCE] and problem.given_input:
+            raise InputError("give either blood_source or input_function, not both")
         self.problem, self.options = problem, options
         self.coarse = coarse = Coarse(problem, options)
-        spectrum = Spectrum(coarse, problem)
-        self.knots = spectrum.knots
-        self.hints = Hints(problem, coarse)
-        if problem.initial is None:
-            self.count = count.settle(spectrum, len(self.hints.names), options)
-            curves = spectrum.starting_curves(self.count.starting)
-        else:
-            given = len(problem.initial.labels)
-            self.count = count.Count(given, given, continued(given, options))
-            curves = problem.initial.curves * coarse.frame_gains
-            curves = with_unit_images(curves, coarse.data / coarse.gains)
-        self.labels = first_labels(problem, len(curves))
-        self.images, self.curves = count.factors(spectrum, curves, options)
-        self.sharpener = Sharpener(coarse)
-        self.input: Input | None = None
+        self.study = Components(coarse)
+        self.deconvolver = Deconvolver(problem, coarse.weights, self.study.knots)
+        usual = _EDGES_IN_PROJECTION if coarse.is_projection else _EDGES_IN_SLICE
+        self.edge_weight = usual if (given := options[EDGE_WEIGHT]) is None else given
+        self.names: list[str] = []
+        self.notes: tuple[str, ...] = ()
+        self.held: Blood | None = None
         self.iteration, self.converged = 0, False
+        if problem.initial is None:
+            least, self.most = self._range()
+            self.settled: Mapping[str, int | None] = {"r_max": self.most}
+            self._begin(starting_curves(self.study, self._count_from(least)))
+        else:
+            self.most = len(problem.initial.labels)
+            self.settled = continued(self.most, options)
+            curves = problem.initial.curves * coarse.frame_gains
+            self._begin(with_unit_images(curves, coarse.data / coarse.gains))
 
-    def steps(self) -> Iterator[Step]:
-        moments = before = self.curves.moments()
-        shares, tied_at = np.zeros_like(moments.mean), 0
-        for self.iteration in itertools.count(1):
-            # Hints wait until the sources have taken enough shape to be matched with them.
-            hints = self.hints if self.iteration > _TRIAL else None
-            images = self.images.update(look_ahead(moments, before, self.iteration), hints)
-            if self.input is not None:
-                self.input.update(self.curves.mean, images)
-                self.curves.design = self.input.design()
-            self.curves.update(images)
-            before, moments = moments, self.curves.moments()
+    def _range(self) -> tuple[int, int]:
+        """How many sources there are at least, and at most."""
+        least, most = self.options[common.R_MIN] or 1, self.options[common.R_MAX] or common.MOST_SOURCES
+        for what, number in (("r_min", least), ("the number of hints", len(self.problem.hints))):
+            if number > most:
+                raise InputError(f"{what} ({number}) must not exceed r_max ({most})")
+        clear = self.study.count()
+        if not clear:
+            self.notes = ("Nothing changes by more than the noise does: trust no source.",)
+        elif self.options[common.R_MAX] or least > self.study.rank:
+            self.notes = rank_notes(self.study.rank, most)
+        return min(max(clear, least), most, self.study.rank), most
 
-            change, shares = relative_change(shares, images, moments)
-            settled = change < self.options[common.TOL]
-            if len(shares) > self.count.kept and (settled or self.iteration >= _TRIAL):
-                shares, settled = shares[self._drop_faintest(moments)], False
-                before = moments = self.curves.moments()
-            free_for = min(_LONGEST_FREE, self.options[common.MAX_ITER] * 3 // 4)
-            if self.input is None and (settled or self.iteration >= free_for):
-                self._tie(moments)
-                self.curves.update(images)
-                before = moments = self.curves.moments()
-                tied_at = self.iteration
-            self.converged = settled and self.iteration >= tied_at + _SHORTEST_TIED
-            yield Step(change, len(shares), self.converged, self.snapshot)
-
-    def _drop_faintest(self, moments: CurveMoments) -> np.ndarray:
-        energy = (self.images.mean**2).sum(axis=1) * (
-            (moments.mean / self.coarse.frame_gains) ** 2
-        ).sum(axis=1)
-        kept = np.delete(np.arange(len(energy)), energy.argmin())
-        self.images.keep(kept)
-        self.curves.keep(kept)
-        self.labels = self.labels[kept]
+    def _count_from(self, least: int) -> int:
+        """Try one source more than stand clear, and another for each that holds."""
+        kept = least
+        while self.coarse.spatial and kept < min(self.most, self.study.rank):
+            self._begin(starting_curves(self.study, kept + 1))
+            for _ in range(_TRIAL):
+                self._advance()
+            if not count.all_distinct(self.images, self.factors.curve_moments):
+                break
+            kept += 1
         return kept
 
-    def _tie(self, moments: CurveMoments) -> None:
-        self.input = Input(
-            self.problem, self.coarse.weights, self.knots, moments.mean, self.options
-        )
-        self.input.settle(moments.mean, self._variances(moments.mean))
-        kernels = self.input.kernels_for(moments.mean)
-        self.curves = SmoothCurves(self.input.design(), self.input.lags, kernels, self.options)
+    def _advance(self) -> float:
+        # A fit that takes long is circling, and momentum would keep it so.
+        return self.factors.advance(1.0, _MOMENTUM * (4 < self.factors.steps < _CALM))
 
-    def _variances(self, weighted: np.ndarray, factors: tuple[float, float] = (1, 1)) -> np.ndarray:
-        """Of the weighted curves: from the noise, and from how far they may be mixed."""
-        mixing = self.images.mixing_variance() @ weighted**2
-        return factors[0] * self.curves.variances(self.curves.design) + factors[1] * mixing
+    def _begin(self, curves: np.ndarray) -> None:
+        self.images = LocalImages(self.study, len(curves), self.options, self.edge_weight)
+        self.curves = SmoothCurves(self.study, curves, self.options)
+        self.factors = Alternation(self.images, self.curves)
+        self.labels = first_labels(self.problem, len(curves))
+
+    def steps(self) -> Iterator[Step]:
+        yield from self._run(_TRIAL + _RECOVERY if self.problem.initial is None else _RECOVERY)
+        if self.problem.hints:
+            self._name()
+            yield from self._run(_RECOVERY)
+        self._hold_blood()
+        yield from self._run(1)
+        while True:
+            yield self._step(may_end=True)
+
+    def _run(self, iterations: int) -> Iterator[Step]:
+        return (self._step() for _ in range(iterations))
+
+    def _step(self, may_end: bool = False) -> Step:
+        self.iteration += 1
+        change = self._advance()
+        self.converged = may_end and change < self.options[common.TOL] * max(1, self.factors.steps / _CALM)
+        return Step(change, len(self.labels), self.converged, self.snapshot)
+
+    def _keep(self, sources: np.ndarray) -> None:
+        self.factors.keep(sources)
+        self.labels = first_labels(self.problem, len(sources))
+
+    def _name(self) -> None:
+        sizes = np.linalg.norm(self.curves.estimate()[0], axis=1)
+        naming = hints.named(self.problem.hints, self.coarse, self.images.mean, sizes, self.most)
+        self._keep(naming.parents)
+        self.images.confine(naming.supports)
+        self.names, self.notes = naming.names, self.notes + naming.notes
+
+    def _find_blood(self) -> Blood | None:
+        # Without timing, a bolus cannot be told from a tissue that clears fast.
+        if not self.problem.in_seconds:
+            return None
+        return find_blood(self.coarse, self.images.mean, self.curves.estimate()[0])
+
+    def _hold_blood(self) -> None:
+        blood = self._find_blood()
+        if blood and blood.probe is not None:
+            measured = self.coarse.data @ blood.probe / np.linalg.norm(blood.probe)
+            half = len(self.study.knots) / 2
+            firmness = (self.options[priors.ZETA0] + half) / (self.options[priors.ETA0] + half / _HOLD)
+            self.curves.hold(blood.source, smoothed(self.study, measured, self.options), firmness)
+            self.factors.keep(np.arange(len(self.labels)))
+            self.held = blood
+
+    def _input(self, curves: np.ndarray) -> Input:
+        if self.problem.given_input:
+            return self.deconvolver.input_from_samples(*self.problem.given_input, curves)
+        label, labels = self.options[BLOOD_SOURCE], self.labels.tolist()
+        if label in labels:
+            return self.deconvolver.input_from_source(curves, labels.index(label), "given")
+        if label and self.converged:
+            raise InputError(f"blood_source must be one of the labels {labels}, not {label}")
+        if blood := self.held or self._find_blood():
+            return self.deconvolver.input_from_source(curves, blood.source, "blood")
+        source = earliest(curves, self.coarse, self.problem.in_seconds)
+        return self.deconvolver.input_from_source(curves, source, "common")
 
     def snapshot(self) -> Snapshot:
-        mean, spread = self.images.mean, self.images.variance
         is_last = self.converged or self.iteration == self.options[common.MAX_ITER]
-        is_sharp = is_last or self.problem.data.shape[1] <= _LIVE_PIXELS
-        if is_sharp:
-            mean, spread = self.sharpener.sharpened(mean, spread, self.curves.moments())
-        images, deviations = np.maximum(mean, 0), np.sqrt(spread)
-        design, weights = self.curves.design, self.coarse.weights
-        coefficients = np.maximum(self.curves.mean, 0)
-        variance = self._variances(coefficients @ design.T, _BAND_FACTORS) / weights**2
-        if self.input is not None:
-            shares, blood = self.input.vascular_shares(coefficients), self.input.source
-            images[blood] += shares.astype(images.dtype) @ images
-            coefficients = np.maximum(coefficients - np.outer(shares, coefficients[blood]), 0)
-        if not is_sharp:
-            images, deviations = map(self.sharpener.enlarged, (images, deviations))
-        images /= self.coarse.unscale
-        deviations /= self.coarse.unscale
-        curves = coefficients @ design.T / weights
-        extras = {
-            "images_std": Extra(("source", "pixel"), deviations, like="images"),
-            "curves_std": Extra(("source", "time"), np.sqrt(variance), like="curves"),
-            **self._deconvolution(coefficients, curves, variance),
-        }
-        if self.hints.names:
-            extras["source_name"] = Extra(("source",), self.hints.source_names(self.images.mean))
-        notes = self.count.notes + (self.input.notes if self.input else ())
-        settled = {**self.count.settled, "edge_weight": self.coarse.edge_weight}
-        return Snapshot(self.labels, images, curves, extras, notes, settled)
+        self.images.sharp = is_last or self.problem.data.shape[1] <= _LIVE_PIXELS
+        (images, extras), (curves, _) = self.images.estimate(), self.curves.estimate()
+        mixing = self.images.mixing_variance() @ curves**2
+        noise = self.curves.variances()
+        deviations = np.sqrt(_BAND_FACTORS[0] * noise + _BAND_FACTORS[1] * mixing)
+        used = self._input(curves)
+        found = self.deconvolver.deconvolve(used, curves, noise + mixing, self.curves.roots())
+        if used.source is not None:
+            images[used.source] += found.vascular.astype(images.dtype) @ images
+        extras |= found.extras | {"curves_std": Extra(("source", "time"), deviations, like="curves")}
+        described: dict[str, object] = {"kind": used.kind}
+        spread = np.zeros(curves.shape[1])
+        if used.source is not None and used.is_source:
+            described["source"] = int(self.labels[used.source])
+            spread = deviations[used.source] / (curves[used.source].max() or 1)
+        extras["input_function"] = Extra(("time",), used.on_frames, "input", described)
+        extras["input_function_std"] = Extra(("time",), spread)
+        if self.names:
+            extras["source_name"] = Extra(("source",), np.array(self.names))
+        notes = self.notes + _NO_BLOOD * (used.kind == "common" and self.problem.in_seconds and is_last)
+        settled = {**self.settled, "edge_weight": self.edge_weight}
+        return Snapshot(self.labels, images, found.curves, extras, notes, settled)
 
-    def _deconvolution(
-        self, kernels: np.ndarray, curves: np.ndarray, variance: np.ndarray
-    ) -> dict[str, Extra]:
-        blood = earliest(curves, self.problem)
-        shown, spread = curves[blood], variance[blood] / (curves[blood].max() ** 2 or 1)
-        if self.input is None:
-            return {"input_function": Extra(("time",), shown / (shown.max() or 1), "input")}
-        shown = self.input.on_frames @ self.input.mean
-        grid = self.input.convolution.grid
-        lags = np.union1d(np.round(grid.starts).clip(0, grid.cells - 1), self.input.lags)
-        basis = bases.hats(self.input.lags, lags) * shown.max()
-        return {
-            "input_function": Extra(("time",), shown / shown.max(), "input"),
-            "input_function_std": Extra(("time",), np.sqrt(spread) * (not self.input.pinned)),
-            "lag": Extra(("lag",), lags * grid.step, like="time", attrs={"step": grid.step}),
-            "kernels": Extra(("source", "lag"), kernels @ basis.T, "curves"),
-            "kernels_std": Extra(
-                ("source", "lag"), np.sqrt(self.curves.variances(basis)), "curves"
-            ),
-        }
+
+_NO_BLOOD = (
+    "No source has the blood's first pass, so the input is only what the curves have in common. "
+    "If one is the blood, say which.",
+)

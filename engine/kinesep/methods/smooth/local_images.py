@@ -11,8 +11,10 @@ from scipy import sparse
 from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import CurveMoments, ImageMoments
 from kinesep.methods.bayes.images import PropagatedImages
-from kinesep.methods.smooth.coarse import Coarse
-from kinesep.methods.smooth.hints import Hints
+from kinesep.methods.reduction.coarse import Coarse
+from kinesep.methods.interface import Extra
+from kinesep.methods.reduction.components import Components
+from kinesep.methods.smooth.sharpen import Sharpener
 from kinesep.numerics.neighbours import curvatures
 from kinesep.options import Options
 
@@ -28,14 +30,16 @@ _TEMPER = 0.5
 class LocalImages:
     """The images on the coarse grid. Neighbours share their relevance."""
 
-    def __init__(self, coarse: Coarse, span: np.ndarray, rank: int, options: Options) -> None:
-        self.coarse, self.span = coarse, span
+    def __init__(self, study: Components, rank: int, options: Options, edge_weight: float) -> None:
+        self.coarse, self.span = coarse, _ = study.coarse, study.span
+        self.sharp = True  # whether `estimate` solves each pixel, or only enlarges the blocks
+        self._supports: np.ndarray | None = None
         self.shape, self.rate = options[priors.PHI0], options[priors.PSI0]
         self.gain_squares = coarse.gains**2
-        data = span.T @ coarse.data
+        data = study.data
         self.values = PropagatedImages(data, rank)
         self.values.precision = self.values.blocked(np.tile(1 / self.gain_squares, (rank, 1)))
-        matrix, self.middles = curvatures(coarse.grid, _SPANS * coarse.spatial, coarse.gains)
+        matrix, self.middles = coarse.curvatures(_SPANS * coarse.spatial)
         self.edges = PropagatedImages((matrix @ data.T).T, rank)
         self.edges.precision *= 10 / self.gain_squares.mean()
         self._to_middles = sparse.csr_array(
@@ -46,32 +50,33 @@ class LocalImages:
         self._edge_counts = self._edge_blur(self._to_middles.sum(axis=1)[None]) + 1e-12
         # The same blocks are seen in both views, and must not count twice.
         views = len(self.middles) / data.shape[1]
-        self.edge_weight = _EDGE_WEIGHT * coarse.edge_weight * min(1, 5.5 / max(views, 1))
+        self.edge_weight = _EDGE_WEIGHT * edge_weight * min(1, 5.5 / max(views, 1))
         self.temper = max(_TEMPER * (views > 0), 1 / (1 + self.edge_weight * views))
         self.mean = self.variance = np.zeros((rank, data.shape[1]))
-        self._sweeps = 5
+        self._sweeps, self._sharpener = 5, Sharpener(coarse)
 
-    def update(self, curves: CurveMoments, hints: Hints | None) -> ImageMoments:
+    def update(self, curves: CurveMoments, noise: float) -> ImageMoments:
+        self._curves = curves
         reduced = CurveMoments(curves.mean @ self.span, curves.gram)
         values, edges = self.values, self.edges
-        moments = values.update(reduced, 1.0, self._sweeps)
+        moments = values.update(reduced, noise, self._sweeps)
         self._sweeps = 1
         self.mean = values.unblocked(values.mean) / self.coarse.gains
         self.variance = values.unblocked(values.variance) / self.gain_squares
         local = self.coarse.blur(self.mean**2 + self.variance)
-        if hints is not None:
-            hints.adjust(local, self.mean)
+        if self._supports is not None:
+            local *= self._supports
         relevance = (self.shape + 0.5) / (self.rate + 0.5 * local)
         values.precision = values.blocked(relevance / self.gain_squares)
 
         projected, gram = moments.projected, moments.gram
         if edges.pixels:
-            bent = edges.update(reduced, 1.0, 0)
+            bent = edges.update(reduced, noise, 0)
             projected = projected + self.edge_weight * bent.projected
             gram = gram + self.edge_weight * bent.gram
             squares = edges.unblocked(edges.mean**2 + edges.variance)
             local = self._edge_blur((self._to_middles @ squares.T).T) / self._edge_counts
-            local = (local + 1e-8).take(self.middles, axis=1)
+            local = (local * (1 if self._supports is None else self._supports) + 1e-8).take(self.middles, axis=1)
             slack = (squares / local).mean(axis=1, keepdims=True)
             edges.precision = edges.blocked(1 / (local * slack**_TIGHTENING))
         return moments._replace(
@@ -82,6 +87,23 @@ class LocalImages:
         self.values.keep(sources)
         self.edges.keep(sources)
         self.mean, self.variance = self.mean[sources], self.variance[sources]
+
+    def confine(self, supports: np.ndarray) -> None:
+        """Keep each source to these blocks from now on."""
+        self._supports = np.where(supports, 1, 1e-6)
+        for view, allowed in ((self.values, self._supports), (self.edges, self._supports[:, self.middles])):
+            view.precision /= view.blocked(allowed)
+
+    def peaks(self) -> np.ndarray:
+        return self.mean.max(axis=1)
+
+    def estimate(self) -> tuple[np.ndarray, dict[str, Extra]]:
+        if self.sharp:
+            mean, variance = self._sharpener.sharpened(self.mean, self.variance, self._curves)
+        else:
+            mean, variance = map(self._sharpener.enlarged, (self.mean, self.variance))
+        deviations = Extra(("source", "pixel"), np.sqrt(variance) / self.coarse.unscale, like="images")
+        return np.maximum(mean, 0) / self.coarse.unscale, {"images_std": deviations}
 
     def mixing_variance(self) -> np.ndarray:
         """[k, m]: the variance of how much of curve m may hide in curve k.

@@ -6,7 +6,7 @@ import numpy as np
 
 from kinesep.methods.bayes.factors import CurveMoments
 from kinesep.methods.bayes.images import PropagatedImages
-from kinesep.methods.smooth.coarse import Coarse
+from kinesep.methods.reduction.coarse import Coarse
 from kinesep.numerics.neighbours import Resampler
 
 _PART = 32_768

@@ -1,59 +1,64 @@
-"""Curves as smooth, non-negative combinations of a few basis functions."""
+"""Curves as smooth, non-negative combinations of a few hat functions."""
 
 import numpy as np
 
 from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import CurveMoments, ImageMoments
-from kinesep.methods.smooth import bases
+from kinesep.methods.interface import Extra
+from kinesep.methods.reduction import bases
+from kinesep.methods.reduction.components import Components
 from kinesep.numerics.gaussian import covariance
 from kinesep.numerics.truncated_normal import revise_sites
 from kinesep.options import Options
 
 _BEND_WIDTH = 2.0
-_MOMENTUM = 0.7
-
-
-def look_ahead(now: CurveMoments, before: CurveMoments, iteration: int) -> CurveMoments:
-    """Curves drift slowly along the directions that mix them, so the images see where they head."""
-    ahead = now.mean + _MOMENTUM * (now.mean - before.mean) * (iteration > 4)
-    return CurveMoments(ahead, now.gram + ahead @ ahead.T - now.mean @ now.mean.T)
+_REL = 0.25
+_STIFF = 0.5
+_STIFF0 = 30.0
 
 
 class SmoothCurves:
-    """curves = coefficients design'. The coefficients are the curves' own values at the knots
-    while there is no input function, and the kernels once there is one.
+    """`mean` holds each curve's values at the knots. Neighbouring bends share their relevance."""
 
-    Each coefficient and each bend has a relevance, which it shares with its neighbours.
-    """
-
-    def __init__(
-        self, design: np.ndarray, knots: np.ndarray, start: np.ndarray, options: Options
-    ) -> None:
-        self.design, self.mean = design, start
+    def __init__(self, study: Components, start: np.ndarray, options: Options) -> None:
+        """`start` is (sources, frames), with the frames' weights."""
+        self.design, self.weights = study.design, study.coarse.weights
+        self._gram = self.design.T @ self.design
+        self.mean = np.linalg.solve(self._gram, self.design.T @ start.T).T
         self.shape, self.rate = options[priors.ALPHA0], options[priors.BETA0]
-        rank, size = start.shape
-        self.bends = bases.bends(knots)
+        rank, size = self.mean.shape
+        self.bends = bases.bends(study.knot_times)
         self._near = bases.neighbourhood(size, 1.0), bases.neighbourhood(size - 2, _BEND_WIDTH)
-        peaks = start.max(axis=1, keepdims=True) ** 2 + 1e-30
+        peaks = self.mean.max(axis=1, keepdims=True) ** 2 + 1e-30
         self.relevance = np.ones((rank, size)) / peaks
-        self.stiffness = np.full((rank, size - 2), 30.0) / peaks
+        self.stiffness = np.full((rank, size - 2), _STIFF0) / peaks
         self.sites = np.zeros((2, rank, size))
-        self.covariance = np.zeros((rank, size, rank, size))
+        self.covariances = np.zeros((rank, size, size))
+        self._spread = np.zeros((rank, rank))
         self._sweeps = 5
+        self._held: tuple[int, np.ndarray] | None = None
+
+    def hold(self, source: int, shape: np.ndarray, firmness: float) -> None:
+        """Give a source these values at the knots, up to a factor, and keep it near them."""
+        along = self._gram @ shape
+        self.mean[source] = shape * (self.mean[source] @ along) / (shape @ along)
+        self._held = source, firmness * (self._gram - np.outer(along, along) / (shape @ along))
 
     def moments(self) -> CurveMoments:
         curves = self.mean @ self.design.T
-        spread = np.einsum("kilj,ij->kl", self.covariance, self.design.T @ self.design)
-        return CurveMoments(curves, curves @ curves.T + spread)
+        return CurveMoments(curves, curves @ curves.T + self._spread)
 
-    def update(self, images: ImageMoments) -> None:
+    def update(self, images: ImageMoments, noise: float) -> None:
         rank, size = self.mean.shape
-        own = np.arange(rank)
-        precision = images.gram[:, None, :, None] * (self.design.T @ self.design)[:, None, :]
+        own, gram = np.arange(rank), noise * images.gram
+        precision = gram[:, None, :, None] * self._gram[:, None, :]
         precision[own, :, own, :] += self.bends.T @ (self.stiffness[:, :, None] * self.bends)
+        if self._held is not None:
+            source, away = self._held
+            precision[source, :, source, :] += gram[source, source] * away
         precision = precision.reshape(rank * size, -1)
         diagonal = precision.diagonal() + self.relevance.ravel()
-        linear, sites = (images.projected @ self.design).ravel(), self.sites.reshape(2, -1)
+        linear, sites = noise * (images.projected @ self.design).ravel(), self.sites.reshape(2, -1)
         # Revised sites wait for the next update, so that each takes a single inversion.
         for _ in range(self._sweeps):
             np.fill_diagonal(precision, diagonal + sites[0])
@@ -62,28 +67,42 @@ class SmoothCurves:
             revise_sites(mean, joint.diagonal().copy(), sites)
         self._sweeps = 1
         # A factor can move freely between an image and its curve. Left alone, it drifts for ever.
-        before, after = (
-            np.linalg.norm(m.reshape(rank, size) @ self.design.T, axis=1) for m in (self.mean, mean)
-        )
-        back = np.repeat((before + 1e-150) / (after + 1e-150), size)
-        self.mean = (mean * back).reshape(rank, size)
-        self.covariance = (joint * back * back[:, None]).reshape(rank, size, rank, size)
+        mean, joint = mean.reshape(rank, size), joint.reshape(rank, size, rank, size)
+        before, after = (((m @ self._gram) * m).sum(axis=1) for m in (self.mean, mean))
+        back = np.sqrt((before + 1e-300) / (after + 1e-300))
+        self.mean = mean * back[:, None]
+        self._spread = np.einsum("kilj,ij->kl", joint, self._gram) * np.outer(back, back)
+        self.covariances = blocks = joint[own, :, own, :] * back[:, None, None] ** 2
 
-        blocks = self.covariance[own, :, own, :]
         squares = self.mean**2 + blocks.diagonal(axis1=1, axis2=2)
         bent = (self.mean @ self.bends.T) ** 2 + ((self.bends @ blocks) * self.bends).sum(axis=2)
         # The relevance of values counts half: smoothness is the firmer belief.
-        self.relevance = (self.shape + 0.25) / (self.rate + 0.5 * squares @ self._near[0])
-        self.stiffness = 0.5 / (self.rate + 0.5 * bent @ self._near[1])
+        self.relevance = (self.shape + _REL) / (self.rate + 0.5 * squares @ self._near[0])
+        self.stiffness = _STIFF / (self.rate + 0.5 * bent @ self._near[1])
 
     def keep(self, sources: np.ndarray) -> None:
-        self.mean, self.relevance, self.stiffness = (
-            state[sources] for state in (self.mean, self.relevance, self.stiffness)
+        self.mean, self.relevance, self.stiffness, self.covariances = (
+            state[sources] for state in (self.mean, self.relevance, self.stiffness, self.covariances)
         )
         self.sites = self.sites.take(sources, axis=1)
-        self.covariance = self.covariance[sources][:, :, sources]
+        self._spread = np.diag(self._spread.diagonal()[sources])
 
-    def variances(self, design: np.ndarray) -> np.ndarray:
-        """The variance of coefficients design' for each source."""
-        own = np.arange(len(self.mean))
-        return np.maximum(((design @ self.covariance[own, :, own, :]) * design).sum(axis=2), 0)
+    def estimate(self) -> tuple[np.ndarray, dict[str, Extra]]:
+        return np.maximum(self.mean, 0) @ self.design.T / self.weights, {}
+
+    def roots(self) -> np.ndarray:
+        """(sources, frames, knots): each times its own transpose is that curve's covariance."""
+        values, vectors = np.linalg.eigh(self.covariances)
+        return self.design / self.weights[:, None] @ (vectors * np.sqrt(values.clip(0))[:, None])
+
+    def variances(self) -> np.ndarray:
+        hats = self.design / self.weights[:, None]
+        return np.maximum(((hats @ self.covariances) * hats).sum(axis=2), 0)
+
+
+def smoothed(study: Components, measured: np.ndarray, options: Options) -> np.ndarray:
+    """The values at the knots of one weighted curve that was measured with unit noise."""
+    curve = SmoothCurves(study, measured[None], options)
+    for _ in range(6):
+        curve.update(ImageMoments(measured[None], np.ones((1, 1)), np.zeros(1), 1), 1.0)
+    return np.maximum(curve.mean[0], 0)

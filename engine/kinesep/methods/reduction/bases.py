@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from kinesep.numerics.spectrum import leading_directions
+from kinesep.numerics.spectrum import nearly_leading_directions
 
 _GROWTH = 1.15
 _WIDEST = 0.08  # of the study
 _MOST_KNOTS = 48
 # A frame that the hats miss by this much, in squared units of noise, gets a knot.
 _MISS = 40.0
+_FIRST = 40
 
 
 def hats(knots: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -16,21 +17,20 @@ def hats(knots: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.array([np.interp(places, knots, unit) for unit in np.eye(len(knots))]).T
 
 
-def knot_frames(data: np.ndarray, weights: np.ndarray, times: np.ndarray) -> np.ndarray:
+def knot_frames(data: np.ndarray, directions: np.ndarray, weights: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The frames that get a knot: ever fewer as the study goes on, and wherever the data ask."""
     last = len(data) - 1
     elapsed = times - times[0]
     # The first gap is a frame, unless that would take too many knots to reach the widest.
     widest = _WIDEST * elapsed[-1]
-    first = max(elapsed[1], widest / 40)
+    first = max(elapsed[1], widest / _FIRST)
     places = np.cumsum(np.minimum(first * _GROWTH ** np.arange(60), widest))
     frames = np.interp(places[places < elapsed[-1] - widest / 2], elapsed, np.arange(last + 1))
     knots = np.unique(np.r_[np.round(frames), 0, 1, last]).astype(int)
-    directions = leading_directions(data, 6)
     energies = ((directions.T @ data) ** 2).sum(axis=1)
     # A direction is itself noisy, the more so the weaker it is.
     noise = (data.shape[1] ** 0.5 + len(data) ** 0.5) ** 2
-    signals = (directions * np.sqrt(energies))[:, energies > 2 * noise]
+    signals = (directions * np.sqrt(energies))[:, (energies > 2 * noise) & ~is_restless(directions)]
     while len(knots) < _MOST_KNOTS:
         span = np.linalg.qr(hats(times[knots], times) * weights[:, None])[0]
         misses = ((signals - span @ (span.T @ signals)) ** 2).sum(axis=1)
@@ -39,6 +39,15 @@ def knot_frames(data: np.ndarray, weights: np.ndarray, times: np.ndarray) -> np.
         free = np.setdiff1d(np.arange(last), knots)
         knots = np.union1d(knots, free[np.abs(free - misses.argmax()).argmin()])
     return knots
+
+
+def is_restless(directions: np.ndarray) -> np.ndarray:
+    """Which of these (frames, n) unit vectors swing from frame to frame throughout.
+
+    Breathing and ghosts do. A first pass is as abrupt, but is over in a few frames.
+    """
+    lasts = 1 / (directions**4).sum(axis=0) > max(4, len(directions) / 6)
+    return lasts & ((directions[1:] * directions[:-1]).sum(axis=0) < 0.3)
 
 
 def bends(knots: np.ndarray) -> np.ndarray:
