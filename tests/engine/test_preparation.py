@@ -43,7 +43,9 @@ def test_a_baseline_is_found_removed_and_recorded(study):
     enhanced = np.pad(study.values, ((4, 0), (0, 0), (0, 0))) + anatomy
     result = ks.separate(enhanced, **QUICK)
     assert (result.options["arrival"], result.options["baseline"]) == (4, "remove")
-    assert_same_curves(result.isel(time=slice(4, None)), ks.separate(study.values, **QUICK))
+    # A baseline marks the study as MR, whose organs do not lie over each other.
+    plain = ks.separate(study.values, edge_weight=result.options["edge_weight"], **QUICK)
+    assert_same_curves(result.isel(time=slice(4, None)), plain)
     inside = result["mask"].values
     np.testing.assert_allclose(ks.fitted(result).values[0, inside], anatomy[inside], rtol=1e-5)
     assert "baseline" not in ks.separate(enhanced, baseline="keep", **QUICK)

@@ -102,7 +102,7 @@ def test_singular_values_suggest_the_true_rank(renogram):
 @pytest.mark.parametrize("method", ["smooth-dc", "s-bss-vecdc"])
 def test_the_residual_flags_too_few_sources(renogram, method):
     few = ks.residuals(renogram, ks.separate(renogram, method, r_max=3))
-    assert (few.missing_sources, "5 sources" in few.findings[0]) == (2, True)
+    assert (few.missing_sources, "2 more sources" in few.findings[0]) == (2, True)
     assert few.misfit > 1.3 and few.image.max() > 5
 
 

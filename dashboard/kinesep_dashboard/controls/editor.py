@@ -23,12 +23,19 @@ class SourceList(View):
     control = True
 
     def __init__(
-        self, state: State, name: str, on_tick: Callable[[], None], ticked_at_first: bool = False
+        self,
+        state: State,
+        name: str,
+        on_tick: Callable[[], None],
+        ticked_at_first: bool = False,
+        offers_blood: bool = False,
     ) -> None:
         super().__init__(state)
         self._on_tick, self._at_first = on_tick, ticked_at_first
         self._toggled: set[int] = set()
-        self.layout = self._rows = Rows(name, {"tick": self._tick, "rename": self._rename})
+        self._offers_blood = offers_blood
+        blood = {"Blood": partial(steering.choose_blood, state)}
+        self.layout = self._rows = Rows(name, {"tick": self._tick, "rename": self._rename, **blood})
         state.param.watch(lambda *_: self.reset(), ["study", "options"])
 
     @property
@@ -54,7 +61,8 @@ class SourceList(View):
                 "blank": f"Source {label}",
                 "colour": style.colour(label),
                 "ticked": label in ticked,
-                "buttons": [],
+                "buttons": ["Blood"]
+                * (self._offers_blood and steering.can_choose_blood(self.state)),
             }
             for label, name in zip(labels, names, strict=True)
         ]
@@ -74,7 +82,7 @@ class Editor(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._sources = SourceList(state, "sources", self.invalidate)
+        self._sources = SourceList(state, "sources", self.invalidate, offers_blood=True)
         self.parts = [self._sources]
         acts: dict[str, Callable[[State], None]] = {
             "Merge": partial(self._edit, steering.merge),
@@ -98,7 +106,7 @@ class Editor(View):
         self.layout = style.card(
             style.heading("Sources", "Type a name, then Enter"),
             self._sources,
-            style.remark("Tick sources to merge or remove them."),
+            style.remark("Tick sources to merge or remove them. Blood makes one the input."),
             style.row(*buttons[:3], margin=(6, 0, 14, 0)),
             self._help,
             style.row(*buttons[3:], margin=(6, 0)),

@@ -31,6 +31,7 @@ data.items.forEach((item, index) => {
     }
     let row = old.get(item.key)
     old.delete(item.key)
+    if (row && row.buttons.length != item.buttons.length) row = row.remove()
     if (!row) {
         row = add(rows, "div", {key: item.key})
         row.tick = add(row, "input", {type: "checkbox"})

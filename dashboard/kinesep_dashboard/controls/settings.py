@@ -10,7 +10,7 @@ import kinesep as ks
 
 from .. import style
 from ..material import pmui
-from ..model.fit_settings import FILE_KINDS, INITIAL
+from ..model.fit_settings import FILE_KINDS, INITIAL, belongs_to_study
 from ..model.state import State
 from ..view import View
 from . import attachments
@@ -99,7 +99,7 @@ class Settings(View):
         for option in method.options:
             if option.name == INITIAL:
                 continue  # the drawer of sources sets it
-            guides = option.kind in FILE_KINDS and option.group != "prepare"
+            guides = belongs_to_study(option) and option.group != "prepare"
             self._groups["guidance" if guides else option.group].append(option)
         return [style.remark(method.summary), *self._fill(ALWAYS_VISIBLE)]
 

@@ -17,6 +17,11 @@ POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
     "img-src data: blob:"
 )
+_INPUTS = {
+    "blood": " The input function is the blood's curve, as the fit found it.",
+    "given": " The input function is the user's.",
+    "common": " The input function is not known to be blood.",
+}
 CSS = f"""
 body {{ font: 14px/1.45 {style.FONT}; color: #1B2733; max-width: 1040px; margin: 24px auto }}
 h1 {{ font-size: 22px; overflow-wrap: anywhere }} h2 {{ font-size: 16px; margin-top: 28px }}
@@ -62,6 +67,8 @@ def report(
         f"{ks.METHODS[attrs['method']].title}: {result.sizes['source']} sources, "
         f"{ks.outcome(result)}. Kinesep {attrs['version']}."
     )
+    if "input_function" in result:
+        summary += _INPUTS.get(result["input_function"].attrs.get("kind", ""), "")
     quantities = ""
     if table is not None or basis:
         rows = "" if table is None else table_html(table)

@@ -135,6 +135,9 @@ def pet(result: xr.Dataset, choices: Choices) -> Pet:
             blood = ks.scale_input(result, samples, choices.get("blood_kind"))
         except ks.InputError as refusal:
             unusable = str(refusal)  # the page stays, so that other samples can be given
+        cannot_scale = blood.attrs.get("kind") == "common" or "no_absolute_ki" in blood.attrs
+        if cannot_scale and _hold_the_bolus(samples):
+            blood, unusable = samples, ""
     lines = {
         title: fit(_with_units(result["curves"], choices), blood, choices.get("t_star"))
         for title, (fit, _) in PLOTS.items()
@@ -151,6 +154,8 @@ def pet(result: xr.Dataset, choices: Choices) -> Pet:
     t_star = float(line.attrs["t_star"])
     if len(unscaled) == len(lines):
         scale = f"Relative values only: {unscaled[title]}."
+    elif blood is samples:
+        scale = f"The input is {samples.name} as it was measured."
     else:
         scale = f"The input is scaled to {choices['blood']['name']}, as {blood.attrs['scaled_to']}"
         scale += ", with no correction for plasma or metabolites."
@@ -161,6 +166,11 @@ def pet(result: xr.Dataset, choices: Choices) -> Pet:
     )
     table = pd.DataFrame(rows, columns=["source", "quantity", "value", "units", "note"])
     return Pet(blood, samples, t_star, lines, table, basis)
+
+
+def _hold_the_bolus(samples: xr.DataArray) -> bool:
+    """Whether they were taken early and often enough to be the input themselves."""
+    return int(samples.argmax("time")) > 0 and (samples["time"].values < 120).sum() >= 5
 
 
 def _with_units(tissue: xr.DataArray, choices: Choices) -> xr.DataArray:

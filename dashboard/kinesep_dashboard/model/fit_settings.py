@@ -10,7 +10,7 @@ import xarray as xr
 import kinesep as ks
 
 FILE_KINDS = ("mask", "masks", "curve")
-INITIAL = "initial"
+INITIAL, BLOOD_SOURCE = "initial", "blood_source"
 # Past this size a picture of every iteration would make the fit several times as long.
 MOST_LIVE_PIXELS, LARGE_STUDY_SECONDS = 400_000, 0.15
 
@@ -20,7 +20,7 @@ def declared(method: str) -> dict[str, ks.Option]:
 
 
 def belongs_to_study(option: ks.Option) -> bool:
-    return option.group == "prepare" or option.kind in FILE_KINDS
+    return option.group == "prepare" or option.kind in FILE_KINDS or option.name == BLOOD_SOURCE
 
 
 def where(

@@ -13,6 +13,7 @@ import kinesep as ks
 
 from .deliveries import Deliveries
 from .fit_settings import (
+    BLOOD_SOURCE,
     INITIAL,
     accepted,
     belongs_to_study,
@@ -100,7 +101,10 @@ class State(param.Parameterized):
             unfinished = self.playback.position is None and not self.playback.runner.run.finished
             initial = self.options.get(INITIAL) if unfinished else None
             initial = self.playback.result if initial is None else initial
-        self.fit(self.method, {**self.options, name: value}, initial)
+        options = {**self.options, name: value}
+        if initial is None and name != BLOOD_SOURCE:
+            options.pop(BLOOD_SOURCE, None)  # in a fresh fit, the same label may be another organ
+        self.fit(self.method, options, initial)
 
     def fit(
         self, method: str, options: Mapping[str, Any], initial: xr.Dataset | None = None

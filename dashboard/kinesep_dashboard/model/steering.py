@@ -5,7 +5,7 @@ from functools import partial
 
 import kinesep as ks
 
-from .fit_settings import INITIAL, declared
+from .fit_settings import BLOOD_SOURCE, INITIAL, declared
 from .state import State
 
 MOST_UNDOS = 10
@@ -35,6 +35,19 @@ def refit(state: State) -> None:
     """Continue from the sources on the screen."""
     if can_continue(state) and _remember(state):
         state.fit(state.method, state.options, initial=state.undoable[-1].result)
+
+
+def can_choose_blood(state: State) -> bool:
+    return BLOOD_SOURCE in declared(state.method)
+
+
+def choose_blood(state: State, label: int) -> None:
+    """Fit again with this source as the input. Edits and names stay, by continuing from them."""
+    if can_choose_blood(state) and _remember(state):
+        shown = state.undoable[-1].result
+        is_edited = "edits" in shown.attrs or "source_name" in shown
+        options = {**state.options, BLOOD_SOURCE: label, "input_function": None}
+        state.fit(state.method, options, shown if is_edited else state.options.get(INITIAL))
 
 
 def restart(state: State) -> None:

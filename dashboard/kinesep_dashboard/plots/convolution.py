@@ -23,8 +23,19 @@ class InputFunction(TimeChart):
             curve = snapshot["input_function"]
             self._source.data = {"x": curve["time"].values, "y": curve.values}
             self.fit_height(curve.values)
+            self.heading.object = style.captioned("Input function", _origin(curve.attrs))
         else:
             self._source.data = {"x": [], "y": []}
+
+
+def _origin(attrs: dict) -> str:
+    source = f"source {attrs['source']}" if "source" in attrs else "pinned"
+    kinds = {
+        "blood": f"Blood, {source}",
+        "given": f"Yours, {source}",
+        "common": "Not known to be blood",
+    }
+    return kinds.get(attrs.get("kind", ""), "Peak 1")
 
 
 class Kernels(Chart):

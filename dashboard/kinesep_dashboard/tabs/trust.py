@@ -28,7 +28,9 @@ GRID = """
   grid-template-columns: repeat(2, minmax(0, 1fr));
 }
 """
-ALL_CLEAR = "Nothing stands out: no further source is clear of the noise, and no frame fits badly."
+ALL_CLEAR = (
+    "Nothing stands out: no further source is clear of the noise, and no frame or place fits badly."
+)
 SIGNED = "A signed fit has no noise model, so there is no residual to hold against it."
 STABILITY = (
     "From 0 to 1, how alike each source comes out when the noise differs, and lower if a stronger "

@@ -10,11 +10,14 @@ from kinesep.analysis.alignment import likeness, shapes
 from kinesep.analysis.fitted import fitted
 from kinesep.analysis.scoring import match
 from kinesep.analysis.settings import settings_of
+from kinesep.analysis.trust import holds_sources
 from kinesep.axes import ordered_like
 from kinesep.errors import InputError
+from kinesep.methods.registry import is_signed
 from kinesep.numerics.binning import block_labels
 from kinesep.numerics.rows import cosines
 from kinesep.parallel import completed
+from kinesep.prepare.flaws import flaws_of
 from kinesep.separation import separate_quietly
 from kinesep.sequence import as_sequence
 
@@ -66,6 +69,8 @@ def stability(
     seeds = np.random.SeedSequence(rng).spawn(repeats)
     scores = dict(completed(job, seeds, executor))
     mean = np.mean([scores[index] for index in range(repeats)], axis=0) * _distinctness(result)
+    if not is_signed(result) and not holds_sources(sequence, result):
+        mean[:] = 0  # a still image comes back every time
     return xr.DataArray(mean, result["source"].coords, "source", name="stability")
 
 
@@ -91,6 +96,7 @@ def _agreement(
 ) -> np.ndarray:
     settings = settings_of(result)
     settings.pop("initial", None)
+    settings.pop("blood_source", None)
     settings |= {name: result.sizes["source"] for name in ("r_max", "r_min") if name in settings}
     inside, first = result["mask"].values, sequence.indexes["time"].get_loc(result["time"].item(0))
     tiles = block_labels(np.ones_like(inside), _TILE if inside.ndim > 1 else 1).reshape(
@@ -100,6 +106,9 @@ def _agreement(
     for frame, model in enumerate(fitted(result).values, first):
         signs = random.choice(np.array([-1, 1], noise.dtype), tiles.max() + 1)
         np.multiply(sequence.values[frame] - model, signs[tiles], out=noise[frame], where=inside)
+    # What was no measurement stays as it is, so that it is left out again.
+    frames, samples = flaws_of(result)
+    noise[first:][np.flatnonzero(frames)] = noise[first:][tuple(samples.T)] = 0
     fits = [
         separate_quietly(sequence.copy(data=way(sequence.values, noise)), **settings)
         for way in (np.add, np.subtract)

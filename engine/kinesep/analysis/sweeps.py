@@ -15,6 +15,7 @@ from kinesep.errors import InputError
 from kinesep.methods.registry import DEFAULT_METHOD, method_named
 from kinesep.options import resolve
 from kinesep.parallel import completed
+from kinesep.prepare.flaws import filled_in, flaws_of
 from kinesep.separation import separate_quietly
 from kinesep.sequence import as_sequence
 
@@ -54,13 +55,13 @@ def _fit(sequence: xr.DataArray, fixed: dict[str, Any], cell: dict[str, Any]) ->
 
 def unexplained(sequence: xr.DataArray, result: xr.Dataset) -> float:
     """The norm of the residual over that of the study less its baseline, on the fitted pixels."""
-    inside = result["mask"].values
+    inside, flaws = result["mask"].values, flaws_of(result)
     (bounds,) = ndimage.find_objects(inside.view(np.uint8))
     place = dict(zip(result["mask"].dims, bounds, strict=True))
     inside, squares = inside[bounds], np.zeros(2)
     result = result.drop_vars(set(result.variables) - {*_MODEL, "time", "frame_duration"})
     result, frames = result.isel(place), sequence.indexes["time"].get_indexer(result["time"].values)
-    study = sequence.values[(slice(frames[0], frames[-1] + 1), *bounds)]
+    study = filled_in(sequence[frames[0] : frames[-1] + 1], flaws).values[(slice(None), *bounds)]
     baseline = result["baseline"].values if "baseline" in result else 0
     step = 1 + _VALUES_AT_ONCE // inside.size
     for first in range(0, len(study), step):

@@ -67,5 +67,11 @@ def render(result: xr.Dataset) -> bytes:
             pairs = zip(source_names(result), result[variable].values, strict=True)
             columns += [(f"{name}{word}{activity}", curve) for name, curve in pairs]
     if "input_function" in result:
-        columns.append(("input function (relative)", result["input_function"].values))
+        known = result["input_function"].attrs.get("kind") != "common"
+        columns.append(
+            (
+                f"input function (relative{'' if known else ', not known to be blood'})",
+                result["input_function"].values,
+            )
+        )
     return render_table(pd.concat([pd.Series(v, name=name) for name, v in columns], axis=1))

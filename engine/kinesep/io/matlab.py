@@ -48,6 +48,8 @@ def render(result: xr.Dataset) -> bytes:
     if result.options.get("time_range"):
         options["time_range"] = np.array(options["time_range"], float)
     described = {"time_units": result["time"].attrs["units"], "options": options}
+    if "kind" in result.get("input_function", result["curves"]).attrs:
+        described["input_kind"] = result["input_function"].attrs["kind"]
     attrs = {name: value for name, value in result.attrs.items() if name not in ("notes", "edits")}
     buffer = io.BytesIO()
     scipy.io.savemat(buffer, attrs | contents | described, oned_as="column", do_compression=True)

@@ -108,7 +108,9 @@ def _snapshot(problem: Problem, weighted: np.ndarray, sources: SourceRange) -> S
     rates = [_compartment(design, lags, curve * problem.weights) for curve in pure[1:]]
     ktrans, kep = np.array([(np.nan, np.nan), *rates]).T
     extras = {
-        "input_function": Extra(("time",), curves[0] / curves[0].max(), "input", {"kind": "common"}),
+        "input_function": Extra(
+            ("time",), curves[0] / curves[0].max(), "input", {"kind": "common"}
+        ),
         "ktrans": Extra(("source",), ktrans, like="rate"),
         "kep": Extra(("source",), kep, like="rate"),
     }

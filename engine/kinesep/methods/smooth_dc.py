@@ -39,7 +39,11 @@ METHOD = Method(
         *priors.IMAGE_PRIOR,
         EDGE_WEIGHT,
         *priors.KERNEL_PRIOR,
-        replace(_SHRINKAGE, label="Input hold", help="Higher holds the blood source to its measured curve."),
+        replace(
+            _SHRINKAGE,
+            label="Input hold",
+            help="Higher holds the blood source to its measured curve.",
+        ),
         replace(_FREEDOM, help="Higher lets the blood source leave its measured curve."),
         *priors.NOISE_PRIOR,
         common.HINTS,

@@ -79,7 +79,10 @@ def scan(values: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, ...]:
     A gap is a value that is not finite, and a height the largest magnitude of those that are.
     """
     spans = -(-values.shape[1] // _SCAN_SPAN)
-    by_frame, by_pixel = np.zeros((spans, 2, len(values))), np.zeros((2, values.shape[1]), values.dtype)
+    by_frame, by_pixel = (
+        np.zeros((spans, 2, len(values))),
+        np.zeros((2, values.shape[1]), values.dtype),
+    )
     across(_scan, spans, values, wanted.astype(values.dtype), by_frame, by_pixel, least=2)
     return (*by_frame.sum(axis=0), *by_pixel)
 

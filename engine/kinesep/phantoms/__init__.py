@@ -13,8 +13,8 @@ from kinesep.phantoms.compartments import dce, pet
 from kinesep.phantoms.discs import three_discs
 from kinesep.phantoms.fmri import connectivity_sessions, fmri, retinotopy
 from kinesep.phantoms.renal_patient import renal_patient
-from kinesep.phantoms.varied_tissues import dce_patient, pet_patient
 from kinesep.phantoms.two_kidneys import renogram
+from kinesep.phantoms.varied_tissues import dce_patient, pet_patient
 
 __all__ = [
     "EXAMPLES",

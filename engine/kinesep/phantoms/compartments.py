@@ -12,7 +12,9 @@ PET_FRAMES = np.repeat([10.0, 30, 60, 180, 300], [12, 6, 8, 4, 7])
 FLUORINE_HALF_LIFE = 6586.2
 
 
-def blood_curve(given: xr.DataArray | None, t: np.ndarray, arrival: float, slow: float) -> np.ndarray:
+def blood_curve(
+    given: xr.DataArray | None, t: np.ndarray, arrival: float, slow: float
+) -> np.ndarray:
     """With a peak of 1: the given curve along `time` in seconds, or a bolus and two decays."""
     if given is not None:
         curve = np.maximum(np.interp(t, given["time"], given), 0)

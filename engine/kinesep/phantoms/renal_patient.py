@@ -33,6 +33,58 @@ def renal_patient(
     breathing: float = 0.0,
     lost_frame: int | None = None,
 ) -> xr.Dataset:
+    """A renogram that obeys no method's model: some twenty compartments, projected from 3-D.
+
+    Each seed is another patient, with attenuation, scatter and blur that grows with depth.
+
+    Parameters
+    ----------
+    rng : int
+        The seed of every random choice.
+    obstructed : bool
+        Whether one kidney is slow, with a wide pelvis that hardly drains.
+    left_share : float, optional
+        The left kidney's share of the function, from 0 to 1. By default it is drawn.
+    anatomy : str
+        "usual", "solitary", "transplant", "high" (under the liver) or "cut" (by the field's edge).
+    view : str
+        "posterior" or "anterior".
+    counts : float, optional
+        The study's total. By default, 1 to 6 million.
+    size : int
+        Pixels along each side of the 400 mm field.
+    durations : array_like
+        Each frame's length, in seconds.
+    vein : bool
+        Whether the injected arm is in view.
+    injection : float
+        Its time, in seconds.
+    furosemide : float, optional
+        The time from which the pelvis drains faster, in seconds.
+    slide : float
+        A sudden move after a third of the study, in pixels.
+    creep : float
+        A steady move over the whole study, in pixels.
+    turn : float
+        A turn halfway through, in degrees.
+    breathing : float
+        Its depth, in pixels.
+    lost_frame : int, optional
+        A frame that is empty.
+
+    Returns
+    -------
+    Dataset
+        The `sequence` in counts/s, true `images` and `curves`, and the arterial `input_function`.
+        For each `side`, the `parenchyma` and `pelvis` curves and the parenchyma's `transit_time` in
+        seconds. Each frame's `shift` in pixels.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.renal_patient(size=32).parenchyma.dims
+    ('side', 'time')
+    """
     if anatomy not in ANATOMIES or view not in ("posterior", "anterior"):
         raise InputError(f"anatomy must be one of {ANATOMIES}, and view posterior or anterior")
     random, lengths = np.random.default_rng(rng), np.asarray(durations, float)
@@ -98,9 +150,14 @@ def _circulation(trunk: Trunk, t: np.ndarray, vein: bool) -> tuple[Parts, np.nda
     left = _spread(lungs, random.uniform(3, 5))
     arterial = _spread(left, 1.5)
     elapsed = np.arange(len(t)) * FINE_STEP
-    liver, spleen = trunk.organ((105, 105, 268), (68, 58, 72)), trunk.organ((52, 105, 105), (28, 40, 26))
+    liver, spleen = (
+        trunk.organ((105, 105, 268), (68, 58, 72)),
+        trunk.organ((52, 105, 105), (28, 40, 26)),
+    )
     chest = sum(trunk.organ((90, 5, x), (65, 62, 58)) for x in (120, 280))
-    muscle = trunk.body * (1 + 0.25 * np.cos(np.linspace(0, random.uniform(3, 9), trunk.size)))[:, None]
+    muscle = (
+        trunk.body * (1 + 0.25 * np.cos(np.linspace(0, random.uniform(3, 9), trunk.size)))[:, None]
+    )
     concentrations = {
         "right heart": (0.7 * trunk.organ((140, 38, 212), (32, 34, 30)), right),
         "lungs": (0.13 * chest, lungs),
@@ -108,13 +165,18 @@ def _circulation(trunk: Trunk, t: np.ndarray, vein: bool) -> tuple[Parts, np.nda
         "aorta": (trunk.organ((78, 150, 192), (11, 170, 11)), arterial),
         "spleen": (0.35 * spleen, _spread(arterial, random.uniform(6, 12), 2)),
         "liver's blood": (0.2 * liver, _spread(arterial, random.uniform(15, 30), 2)),
-        "liver": (liver, convolved(arterial, random.uniform(2, 6) * 1e-4 * np.exp(-elapsed / 2500))),
+        "liver": (
+            liver,
+            convolved(arterial, random.uniform(2, 6) * 1e-4 * np.exp(-elapsed / 2500)),
+        ),
         "small vessels": (0.03 * trunk.body, _spread(arterial, random.uniform(10, 20), 2)),
         "tissue": (muscle, convolved(arterial, 3e-4 * np.exp(-elapsed / random.uniform(300, 700)))),
     }
     arm = trunk.organ((100, 20, 362), (6, 70, 6), 0.45)
     # Some of the dose stays on the vein's wall.
-    stuck = convolved(bolus, random.uniform(1, 4) * 1e-3 * np.exp(-elapsed / random.uniform(40, 300)))
+    stuck = convolved(
+        bolus, random.uniform(1, 4) * 1e-3 * np.exp(-elapsed / random.uniform(40, 300))
+    )
     if vein:
         concentrations["vein"] = 12 * arm, bolus + stuck
     return {n: (trunk.millilitres * where, c) for n, (where, c) in concentrations.items()}, arterial
@@ -166,17 +228,29 @@ def _moved(
         # Each frame averages the breaths in it, whose depth changes over minutes.
         depths = breathing * (1 + 0.6 * np.sin(progress * lengths.sum() / 37))
         for frame, depth in zip(organs, depths, strict=True):
-            frame[:] = np.mean([ndimage.shift(frame, (d * depth, 0), order=1, mode="nearest") for d in (0, 0.25, 1)], axis=0)
+            frame[:] = np.mean(
+                [
+                    ndimage.shift(frame, (d * depth, 0), order=1, mode="nearest")
+                    for d in (0, 0.25, 1)
+                ],
+                axis=0,
+            )
     frames, middle = wall + organs, np.array(images.shape[1:]) / 2 - 0.5
     for frame, step, angle in zip(frames, shift, np.radians(turn) * (progress > 0.5), strict=True):
         if step.any() or angle:
             back = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-            frame[:] = ndimage.affine_transform(frame, back, middle - back @ (middle + step), order=1, mode="nearest")
+            frame[:] = ndimage.affine_transform(
+                frame, back, middle - back @ (middle + step), order=1, mode="nearest"
+            )
     return frames, shift
 
 
 def _truth(
-    sequence: xr.DataArray, names: list[str], images: np.ndarray, curves: np.ndarray, blood: np.ndarray
+    sequence: xr.DataArray,
+    names: list[str],
+    images: np.ndarray,
+    curves: np.ndarray,
+    blood: np.ndarray,
 ) -> xr.Dataset:
     def summed(*parts: str) -> tuple[np.ndarray, np.ndarray]:
         """The parts' mean image with a sum of 1, and their rate in the whole image."""
@@ -194,6 +268,5 @@ def _truth(
     }
     sources |= {"bladder": summed("bladder"), "tissue": summed("tissue")}
     present = {name: pair for name, pair in sources.items() if pair[1].max() > 1e-9}
-    return with_truth(sequence, present).assign(
-        by_side | {"side": list(SIDES), "input_function": ("time", blood / blood.max())}  # type: ignore[operator]
-    )
+    truth = with_truth(sequence, present).assign(by_side)
+    return truth.assign(side=list(SIDES), input_function=("time", blood / blood.max()))

@@ -15,10 +15,14 @@ class _Exchange:
     """The blood convolved with a decay, for a rate in every pixel, as means over the frames."""
 
     def __init__(self, blood: np.ndarray, t: np.ndarray, lengths: np.ndarray) -> None:
-        self._table = np.array([frame_means(convolved(blood, np.exp(-k * t)), lengths) for k in _RATES]).T
+        self._table = np.array(
+            [frame_means(convolved(blood, np.exp(-k * t)), lengths) for k in _RATES]
+        ).T
 
     def __call__(self, rates: np.ndarray) -> np.ndarray:
-        place = np.interp(np.log(np.maximum(rates, _RATES[0])), np.log(_RATES), np.arange(len(_RATES)))
+        place = np.interp(
+            np.log(np.maximum(rates, _RATES[0])), np.log(_RATES), np.arange(len(_RATES))
+        )
         below = np.minimum(place.astype(int), len(_RATES) - 2)
         return self._table[:, below] + (place - below) * np.diff(self._table)[:, below]
 
@@ -29,7 +33,9 @@ def _varied(random: np.random.Generator, shape: tuple[int, ...], typical: float)
     return typical / 60 * random.uniform(0.85, 1.15) * np.exp(0.15 * field / field.std())
 
 
-def _summary(fraction: np.ndarray, activity: np.ndarray, blur: float) -> tuple[np.ndarray, np.ndarray]:
+def _summary(
+    fraction: np.ndarray, activity: np.ndarray, blur: float
+) -> tuple[np.ndarray, np.ndarray]:
     """A tissue's blurred image, and its mean curve."""
     total = activity.reshape(len(activity), -1).sum(axis=1)
     return gaussian_filter(fraction, blur), total / fraction.sum()
@@ -43,6 +49,32 @@ def pet_patient(
     vessels: bool = True,
     noise: float = 1.0,
 ) -> xr.Dataset:
+    """A brain PET study whose kinetics vary within each tissue, with spill-over and smoothed noise.
+
+    Parameters
+    ----------
+    rng : int
+        The seed of every random choice.
+    shape : tuple of int
+        Pixels along two or three axes.
+    input_function : DataArray, optional
+        A measured blood curve along `time` in seconds, to drive the study.
+    vessels : bool
+        Whether arteries and veins are in view.
+    noise : float
+        A factor on the usual noise.
+
+    Returns
+    -------
+    Dataset
+        The `sequence`, true `images` and `curves`, the `input_function`, and a map of `ki`.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.pet_patient(shape=(32, 32)).ki.shape
+    (32, 32)
+    """
     random, blur = np.random.default_rng(rng), max(shape) / 60
     t, fractions = fine_times(PET_FRAMES), brain(random, shape)
     blood = 100 * blood_curve(input_function, t, 12, random.uniform(3000, 6000))
@@ -53,7 +85,11 @@ def pet_patient(
     venous = frame_means(convolved(blood, np.exp(-t / 6) / 6), PET_FRAMES)
     activity = np.multiply.outer(framed, large - veins + head) + np.multiply.outer(venous, veins)
     sources = {"blood": (gaussian_filter(large + head, blur), framed)} if vessels else {}
-    typical = {"grey matter": (0.1, 0.2, 0.05), "white matter": (0.05, 0.07, 0.015), "tumour": (0.06, 0.2, 0.25)}
+    typical = {
+        "grey matter": (0.1, 0.2, 0.05),
+        "white matter": (0.05, 0.07, 0.015),
+        "tumour": (0.06, 0.2, 0.25),
+    }
     ki = np.zeros(shape)
     for name, fraction in fractions.items():
         k1, k2, k3 = (_varied(random, shape, rate) for rate in typical[name])
@@ -83,10 +119,40 @@ def dce_patient(
     breathing: float = 0.0,
     noise: float = 1.0,
 ) -> xr.Dataset:
+    """A DCE-MRI slice with a baseline, a signal that saturates, and a tumour that varies.
+
+    Parameters
+    ----------
+    rng : int
+        The seed of every random choice.
+    frames : int
+        How many frames of 4 s.
+    input_function : DataArray, optional
+        A measured blood curve along `time` in seconds, to drive the study.
+    breathing : float
+        Its depth, in pixels.
+    noise : float
+        A factor on the usual noise.
+
+    Returns
+    -------
+    Dataset
+        The `sequence`, true `images` and `curves`, and the `input_function` as a concentration.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.phantoms.dce_patient(frames=30).sizes["time"]
+    30
+    """
     random, lengths, shape = np.random.default_rng(rng), np.full(frames, 4.0), (96, 96)
     t, grid = fine_times(lengths), positions(shape)
     centre, body = tuple(random.uniform(0.1, 0.3, 2)), ball(grid, (0, 0), 0.92)
-    core, tumour, artery = ball(grid, centre, 0.17), ball(grid, centre, 0.33), ball(grid, (-0.45, -0.35), 0.1)
+    core, tumour, artery = (
+        ball(grid, centre, 0.17),
+        ball(grid, centre, 0.33),
+        ball(grid, (-0.45, -0.35), 0.1),
+    )
     plasma = 5 * blood_curve(input_function, t, 24, 900)  # mM
     exchange, framed = _Exchange(plasma, t, lengths), frame_means(plasma, lengths)
 
@@ -114,7 +180,9 @@ def dce_patient(
     values = gaussian_filter(signal, (0, 0.8, 0.8)) + baseline
     if breathing:
         for frame, phase in zip(values, np.cumsum(random.uniform(3, 6, frames)), strict=True):
-            frame[:] = (1 + 0.02 * np.sin(phase)) * shift(frame, (breathing * np.sin(phase), 0), order=1)
+            frame[:] = (1 + 0.02 * np.sin(phase)) * shift(
+                frame, (breathing * np.sin(phase), 0), order=1
+            )
     real, imaginary = 4 * noise * random.normal(size=(2, *values.shape))
     magnitude = np.hypot(values + real, imaginary).astype("f4")
     sequence = build_sequence(magnitude, durations=lengths, attrs={"units": "a.u."})

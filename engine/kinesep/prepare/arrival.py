@@ -110,7 +110,9 @@ def _steady_frames(blocks: np.ndarray, times: np.ndarray) -> int:
     for share, leading in ((0.5, 0.25), (0.25, 0.05)):
         strong = np.flatnonzero(heights > share * heights.max())
         earliest = strong[halfway[strong] <= np.quantile(halfway[strong], leading)]
-        knees.append(_knee((blocks[:, earliest] / scale[earliest]).mean(axis=1, dtype=float), times))
+        knees.append(
+            _knee((blocks[:, earliest] / scale[earliest]).mean(axis=1, dtype=float), times)
+        )
     found = sorted({knee for knee in knees if knee and any(knees[:2])})
     # The frame before a knee may already hold a little of the bolus.
     for knee in (*found, *(knee - 1 for knee in found if knee > 3)):
@@ -154,7 +156,9 @@ def _is_one_image(frames: np.ndarray, change: np.ndarray) -> bool:
 
 
 def _check_rising(blocks: np.ndarray, times: np.ndarray) -> None:
-    rises, falls = (np.maximum(_lasting_rise(each), 0).sum(axis=1).max() for each in (blocks, -blocks))
+    rises, falls = (
+        np.maximum(_lasting_rise(each), 0).sum(axis=1).max() for each in (blocks, -blocks)
+    )
     if falls < 3 * rises or not (knee := _steady_frames(-blocks, times)):
         return
     totals = blocks.sum(axis=1)

@@ -35,7 +35,9 @@ def mend(sequence: xr.DataArray, options: Options) -> Done[xr.DataArray]:
     time, records, notes = sequence["time"], {}, []
     if flaws.frames.any():
         records["frame_used"] = Extra(("time",), ~flaws.frames)
-        listed = _listed(f"{n} ({time.values[n]:g} {time.units})" for n in np.flatnonzero(flaws.frames))
+        listed = _listed(
+            f"{n} ({time.values[n]:g} {time.units})" for n in np.flatnonzero(flaws.frames)
+        )
         notes.append(f"Empty, cut short or missing values, and so left out: frame {listed}.")
     if len(flaws.samples):
         records["bad_samples"] = Extra(("bad_sample", "sample_axis"), flaws.samples)
@@ -51,7 +53,11 @@ def _listed(items: Iterable[str]) -> str:
 
 
 def flaws_of(result: xr.Dataset) -> Flaws:
-    used = result["frame_used"].values if "frame_used" in result else np.ones(result.sizes["time"], bool)
+    used = (
+        result["frame_used"].values
+        if "frame_used" in result
+        else np.ones(result.sizes["time"], bool)
+    )
     samples = result["bad_samples"].values if "bad_samples" in result else np.empty((0, 1), int)
     return Flaws(~used, samples)
 
@@ -66,7 +72,9 @@ def filled_in(sequence: xr.DataArray, flaws: Flaws) -> xr.DataArray:
         pixels = np.ravel_multi_index(tuple(flaws.samples[:, 1:].T), values.shape[1:])
         order = np.argsort(pixels, kind="stable")
         distinct, firsts = np.unique(pixels[order], return_index=True)
-        for pixel, frames in zip(distinct, np.split(flaws.samples[order, 0], firsts[1:]), strict=True):
+        for pixel, frames in zip(
+            distinct, np.split(flaws.samples[order, 0], firsts[1:]), strict=True
+        ):
             sound = ~flaws.frames
             sound[frames] = False
             flat[frames, pixel] = np.interp(times[frames], times[sound], flat[sound, pixel])
@@ -126,7 +134,9 @@ def _find(values: np.ndarray, allowed: np.ndarray) -> Flaws:
     frames[~frames] = _odd_totals(totals[~frames])
     samples = np.unique(np.vstack([samples, hot]), axis=0)
     samples = samples[~frames[samples[:, 0]]]
-    return Flaws(frames, np.c_[samples[:, 0], np.transpose(np.unravel_index(samples[:, 1], allowed.shape))])
+    return Flaws(
+        frames, np.c_[samples[:, 0], np.transpose(np.unravel_index(samples[:, 1], allowed.shape))]
+    )
 
 
 def _hot_samples(flat: np.ndarray, shape: tuple[int, ...], heights: np.ndarray) -> np.ndarray:

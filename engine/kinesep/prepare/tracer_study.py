@@ -31,7 +31,9 @@ class TracerStudy:
 
     def at(self, rows: slice | np.ndarray) -> "TracerStudy":
         """With only these of its frames."""
-        return replace(self, data=self.data[rows], frames=self.frames[rows], exposures=self.exposures[rows])
+        return replace(
+            self, data=self.data[rows], frames=self.frames[rows], exposures=self.exposures[rows]
+        )
 
     @property
     def sound(self) -> np.ndarray:

@@ -70,6 +70,7 @@ def scale_input(
     attrs = {
         **decay_attrs(curve.attrs),
         "units": samples.attrs.get("units", ""),
+        **({"kind": curve.attrs["kind"]} if "kind" in curve.attrs else {}),
         "scaled_to": kind or "samples of no stated kind",
         **_objections(kind, late.any() and _drifts(times[usable], shape, values)),
     }

@@ -10,6 +10,7 @@ from kinesep.analysis.quantities.timed_curves import (
     decay_corrected,
     frame_edges,
     integral_of,
+    not_blood,
     quantity,
     timed,
     value_at,
@@ -94,6 +95,7 @@ def _graphical(
     if blood.ndim > 1:
         raise InputError(f"blood must be one curve over time, not {blood.dims}")
     times, withheld = tissue["time"].values, blood.attrs.get(f"no_absolute_{name}", "")
+    no_blood = not_blood(blood)
     blood, unscaled = _in_tissue_units(blood, tissue)
     unscaled = unscaled or withheld
     blood = _continued(blood, times[-1])
@@ -102,7 +104,7 @@ def _graphical(
     reason = "" if used.sum() >= 3 else "fewer than three frames lie after t* and have blood values"
     if any(frame_edges(c)[0][0] > _LATEST_START for c in (blood, tissue)[: 1 + (name == "vt")]):
         reason = "the curves begin too long after injection for their integrals to be known"
-    reason = undecayed or blood_undecayed or reason
+    reason = no_blood or undecayed or blood_undecayed or reason
     axes = patlak_axes if name == "ki" else _logan_axes
     slope, intercept = np.full((2, *tissue.shape[1:]), np.nan)
     if not reason:

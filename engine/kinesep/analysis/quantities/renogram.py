@@ -11,6 +11,7 @@ from kinesep.analysis.quantities.timed_curves import (
     frame_edges,
     integral_of,
     mean_over,
+    not_blood,
     quantity,
     reaches,
     timed,
@@ -187,7 +188,7 @@ def renogram(
     uptake = np.nan if no_uptake else mean_over(kidney, *uptake_window)
     if not (no_uptake or uptake > 0):
         no_uptake = "the kidney takes nothing up"
-    no_inflow = no_uptake or _uptake_problem(uptake_window, blood)
+    no_inflow = no_uptake or not_blood(blood) or _uptake_problem(uptake_window, blood)
     if not (no_inflow or _covers(blood, 0, uptake_window[1])):
         no_inflow = "the blood curve misses the first pass"
     late, short = _at_twenty_minutes(kidney)
@@ -258,7 +259,11 @@ def split_function(
         return quantity(np.nan if reason else np.clip(amounts[0] / sum(amounts), 0, 1), "", reason)
 
     windows = [kidney.sel(time=slice(*uptake_window)) for kidney in kidneys]
-    few = reason or "the uptake window has fewer than two frames" * (min(map(len, windows)) < 2)
+    few = (
+        reason
+        or not_blood(blood)
+        or "the uptake window has fewer than two frames" * (min(map(len, windows)) < 2)
+    )
     slopes = [] if few else [float(line(*patlak_axes(window, blood))[0]) for window in windows]
     areas = [mean_over(kidney, *uptake_window) for kidney in kidneys]
     return xr.Dataset({"integral": share(areas, reason), "patlak": share(slopes, few)})

@@ -59,6 +59,12 @@ def decay_corrected(curve: xr.DataArray, name: str) -> tuple[xr.DataArray, str]:
     return curve.copy(data=values).assign_attrs(decay_corrected=1), ""
 
 
+def not_blood(curve: xr.DataArray) -> str:
+    """The reason, if this is an input function that must not be taken for the blood's curve."""
+    reason = "the fit found no blood; say which source is the blood, or give a measured curve"
+    return reason * (curve.attrs.get("kind") == "common")
+
+
 def frame_edges(curve: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
     middles = curve["time"].values
     given = "frame_duration" in curve.coords

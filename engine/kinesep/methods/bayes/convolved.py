@@ -102,7 +102,9 @@ class JointKernels:
         lags = self.lags * step
         return curves, {
             "curves_std": Extra(("source", "time"), np.sqrt(curve_variance), like="curves"),
-            "input_function": Extra(("time",), on_frames @ self.input / peak, "input", {"kind": "common"}),
+            "input_function": Extra(
+                ("time",), on_frames @ self.input / peak, "input", {"kind": "common"}
+            ),
             "input_function_std": Extra(
                 ("time",), np.sqrt(on_frames.power(2) @ self.input_variance) / peak
             ),

@@ -52,7 +52,7 @@ class Alternation:
     def advance(self, noise: float, momentum: float = 0) -> float:
         """How far the sources moved. With `momentum`, the images see where the curves are heading.
 
-        Each curve is taken times its image's norm, so a factor that moves between them is no change.
+        Each curve is taken times its image's norm, so a factor moving between them is no change.
         """
         seen = now = self.curve_moments
         if momentum:
@@ -61,9 +61,13 @@ class Alternation:
         self.image_moments = self.images.update(seen, noise)
         self.curves.update(self.image_moments, noise)
         self._before, self.curve_moments, before = now, self.curves.moments(), self._shares
-        self._shares = self.curve_moments.mean * np.sqrt(self.image_moments.gram.diagonal())[:, None]
+        self._shares = (
+            self.curve_moments.mean * np.sqrt(self.image_moments.gram.diagonal())[:, None]
+        )
         self.steps += 1
-        return float(np.linalg.norm(self._shares - before) / (np.linalg.norm(self._shares) + 1e-300))
+        return float(
+            np.linalg.norm(self._shares - before) / (np.linalg.norm(self._shares) + 1e-300)
+        )
 
     def keep(self, sources: np.ndarray) -> None:
         self.images.keep(sources)

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from kinesep.numerics.spectrum import nearly_leading_directions
-
 _GROWTH = 1.15
-_WIDEST = 0.08  # of the study
+# Gaps between knots grow from one frame, or from the narrowest, to the widest share of the study.
+_NARROWEST, _WIDEST = 0.002, 0.16
 _MOST_KNOTS = 48
 # A frame that the hats miss by this much, in squared units of noise, gets a knot.
 _MISS = 40.0
-_FIRST = 40
 
 
 def hats(knots: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -17,13 +15,14 @@ def hats(knots: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.array([np.interp(places, knots, unit) for unit in np.eye(len(knots))]).T
 
 
-def knot_frames(data: np.ndarray, directions: np.ndarray, weights: np.ndarray, times: np.ndarray) -> np.ndarray:
+def knot_frames(
+    data: np.ndarray, directions: np.ndarray, weights: np.ndarray, times: np.ndarray
+) -> np.ndarray:
     """The frames that get a knot: ever fewer as the study goes on, and wherever the data ask."""
     last = len(data) - 1
     elapsed = times - times[0]
-    # The first gap is a frame, unless that would take too many knots to reach the widest.
     widest = _WIDEST * elapsed[-1]
-    first = max(elapsed[1], widest / _FIRST)
+    first = max(elapsed[1], _NARROWEST * elapsed[-1])
     places = np.cumsum(np.minimum(first * _GROWTH ** np.arange(60), widest))
     frames = np.interp(places[places < elapsed[-1] - widest / 2], elapsed, np.arange(last + 1))
     knots = np.unique(np.r_[np.round(frames), 0, 1, last]).astype(int)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, sparse
 
 from kinesep.methods import common_options as common
 from kinesep.methods.bayes import priors
@@ -17,6 +17,8 @@ from kinesep.options import Options
 
 # The most blocks, by the number of axes that the image extends along.
 _NODES = {2: 1100, 3: 16_000}
+# In blocks: the distances over which curvature is measured.
+_SPANS = (2, 4)
 # Past this ratio of signal to noise in an average block, the model's own error is the larger.
 _CLEAREST = 300.0
 
@@ -38,13 +40,14 @@ class Coarse:
         self.unscale = (problem.pixel_scale / problem.pixel_scale.max()).astype(np.float32)
         self.fine = problem.data * self.unscale if np.ptp(self.unscale) else problem.data
         # Only in a projection do organs lie over each other. Its pixels count photons one by one.
-        self.is_projection = axes == 2 and not (problem.has_baseline or is_correlated(self.fine, inside))
+        self.is_projection = axes == 2 and not (
+            problem.has_baseline or is_correlated(self.fine, inside)
+        )
         means = self.blocks.means(self.fine).astype(float)
         variances = self.blocks.means(self.unscale[None] ** 2)[0] / self.blocks.sizes
 
         self.has_baseline = problem.has_baseline
         self.blurring = functools.cache(self._blurring)
-        self.curvatures = functools.cache(lambda spans: curvatures(self.grid, spans, self.gains))
         self.blur = self.blurring(1.0)
         frame_gains, gains = np.ones(len(means)), variances**-0.5
         pattern = np.ones(means.shape, np.float32)
@@ -56,12 +59,19 @@ class Coarse:
         # Equation (22) of Tichý and Šmídl, in the units of the whole study.
         count, in_study = problem.data.size / 2, np.mean(1 / (gains**2 * variances))
         measured = max(squares.mean(), floor) * in_study
-        noise = (options[priors.RHO0] + count * measured) / (options[priors.THETA0] + count) / in_study
+        noise = (
+            (options[priors.RHO0] + count * measured) / (options[priors.THETA0] + count) / in_study
+        )
         self.data, self.gains = data / noise**0.5, gains / noise**0.5
         self.frame_gains = frame_gains
         self.unevenness = np.sqrt(pattern / pattern.mean(), dtype=np.float32)
         self.weights = frame_gains * problem.weights
         self.times = problem.starts + problem.durations / 2
+
+    @functools.cached_property
+    def curvatures(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """The matrix that takes blocks to second differences with unit noise, and their middles."""
+        return curvatures(self.grid, _SPANS * self.spatial, self.gains)
 
     def _blurring(self, width: float) -> Callable[[np.ndarray], np.ndarray]:
         return Resampler(self.grid, self.grid, width) if self.spatial else np.asarray

@@ -11,7 +11,9 @@ from kinesep.numerics.spectrum import numerical_rank
 
 # A singular value this many times the noise floor is no chance.
 CLEAR = 1.2
-_K0, _POWER, _CAP = 4, 2.5, 4.0
+# The height that the first, second, ... component needs. Each further source makes all of them
+# harder to tell apart.
+_BARS = (CLEAR, CLEAR, CLEAR, CLEAR, 1.75, 2.75, 4.0)
 
 
 class Components:
@@ -31,13 +33,10 @@ class Components:
         self.heights, self.rank = np.sqrt(squares / self._floor), numerical_rank(squares)
 
     def count(self) -> int:
-        """How many components are sources; 0 for a study that holds only noise on a still image.
-
-        Each further source makes all of them harder to tell apart, so it must stand higher.
-        """
+        """How many components are sources; 0 for a study that holds only noise on a still image."""
         if not self.count_beyond(self.coarse.weights[None]):
             return 0
-        bars = np.clip((np.arange(1, len(self.heights) + 1) / _K0) ** _POWER, CLEAR, _CAP)
+        bars = np.take(_BARS, np.arange(len(self.heights)), mode="clip")
         return max(int(((self.heights > bars) & ~bases.is_restless(self.directions)).sum()), 1)
 
     def count_beyond(self, curves: np.ndarray, bar: float = CLEAR) -> int:

@@ -9,12 +9,16 @@ from kinesep.numerics.spectrum import nearly_leading_directions
 
 Blur = Callable[[np.ndarray], np.ndarray]
 
+# The most directions in time that are taken for signal.
 _RANK = 14
-_SMOOTH = 0.2
-_STRONG = 30
+# A signal's image keeps this share under blurring, or is this many times as strong as most.
+_SMOOTH, _STRONG = 0.2, 30
+# A block may jump this many times as much as most do before it loses weight.
 _UNREST = 2.0
-_FAINT = 0.02
+_MEDIAN_JUMP = 2.73  # of the squared second difference of unit noise
+# As a share of the mean: no value is taken to be less noisy than this.
 _QUIET = 0.1
+# The degree of the trend that corrects the frames' noise.
 _TREND = 3
 
 
@@ -51,11 +55,12 @@ def evened(
     weights: np.ndarray,
     gains: np.ndarray,
     blur: Callable[[np.ndarray], np.ndarray],
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Factors for frames and blocks that give every frame and every block the same mean noise.
 
-    The variance is taken as a constant plus a multiple of the signal, which covers counts, MR and
-    what lies between, and then corrected frame by frame.
+    Last comes the variance that each value is left with. It is taken as a constant plus a multiple of
+    the signal, which covers counts, MR and what lies between, and then
+    corrected frame by frame.
     """
     directions, fit, squares = residual(means * gains, blur)
     free = 1 - (directions**2).sum(axis=1)
@@ -71,22 +76,32 @@ def evened(
     constant, slope = np.maximum(np.linalg.solve(sums, [weight @ seen, (weight * level) @ seen]), 0)
     if not constant + slope > 0:
         return np.ones(len(means)), gains, np.ones(means.shape)
-    variance = (constant + slope * (signal + _FAINT)) / (constant + slope)
+    variance = (constant + slope * (signal + _QUIET)) / (constant + slope)
     # In PET, for one, late frames are noisier than their length says, because of decay.
     seen, expected = squares.mean(axis=1) / np.maximum(free, 1e-6), variance.mean(axis=1)
     # A frame with next to no signal says nothing of that.
-    excess = np.log(seen / seen[told].mean() + _QUIET) - np.log(expected / expected[told].mean() + _QUIET)
+    excess = np.log(seen / seen[told].mean() + _QUIET) - np.log(
+        expected / expected[told].mean() + _QUIET
+    )
     excess = excess[told]
     frames = np.linspace(-1, 1, len(means))
     trend = np.polynomial.Legendre.fit(frames[told], excess, min(_TREND, told.sum() // 6), [-1, 1])
     inside = np.clip(frames, frames[told][0], frames[told][-1])
     variance *= np.exp(trend(inside) - excess.mean())[:, None]
-    variance *= _unrest(means * gains / weights[:, None], variance / weights[:, None] ** 2, blur)
+    variance *= _unrest(
+        means * gains / weights[:, None],
+        variance * (constant + slope) / weights[:, None] ** 2,
+        blur,
+    )
     by_frame = np.ones(len(means))
     for _ in range(6):
         by_block = 1 / (by_frame @ variance)
         by_frame = 1 / (variance @ by_block)
-    return np.sqrt(by_frame / by_frame.mean()), gains * np.sqrt(by_block / by_block.mean()), variance * by_frame[:, None] * by_block
+    return (
+        np.sqrt(by_frame / by_frame.mean()),
+        gains * np.sqrt(by_block / by_block.mean()),
+        variance * by_frame[:, None] * by_block,
+    )
 
 
 def _unrest(
@@ -94,4 +109,4 @@ def _unrest(
 ) -> np.ndarray:
     """How many times more than others each block jumps from frame to frame, as ghosts do in MR."""
     jumps = blur(np.median(np.diff(data, 2, axis=0) ** 2 / variance[1:-1], axis=0)[None])[0]
-    return np.maximum(jumps / (_UNREST * np.median(jumps) + 1e-300), 1)
+    return np.maximum(jumps / (_UNREST * max(np.median(jumps), _MEDIAN_JUMP)), 1)

@@ -1,7 +1,7 @@
 """Whether a source on trial has earned its place.
 
 A structure whose curve is nearly a combination of the others' has no singular value to show for
-itself; an obstructed renal pelvis is often one. So a short fit tries one source more than those show.
+itself; an obstructed renal pelvis is often one. So a short fit tries one source more.
 """
 
 import numpy as np
@@ -10,16 +10,15 @@ from kinesep.methods.bayes.factors import CurveMoments
 from kinesep.methods.smooth.local_images import LocalImages
 from kinesep.numerics.rows import cosines
 
-# Cosines above which two images, or two curves, are one source that was split.
-_SAME_IMAGE, _SAME_CURVE = 0.65, 0.99
+# The cosine above which two images are one source that was split.
+_SAME_IMAGE = 0.65
 # The least peak of a source that is not noise, in units of a block's noise.
 _FAINTEST = 15.0
-_BROAD = 0.0
 
 
 def all_distinct(images: LocalImages, curves: CurveMoments) -> bool:
     """Whether each source is bright and has a place of its own."""
     shapes = images.coarse.blur(np.maximum(images.mean, 0) * images.coarse.gains)
-    peaks = (shapes.max(axis=1) + _BROAD * shapes.mean(axis=1)) * np.linalg.norm(curves.mean, axis=1)
-    closest = [np.triu(cosines(rows, rows), 1).max() for rows in (shapes, curves.mean)]
-    return bool(peaks.min() > _FAINTEST and closest[0] < _SAME_IMAGE and closest[1] < _SAME_CURVE)
+    peaks = shapes.max(axis=1) * np.linalg.norm(curves.mean, axis=1)
+    closest = np.triu(cosines(shapes, shapes), 1).max()
+    return bool(peaks.min() > _FAINTEST and closest < _SAME_IMAGE)

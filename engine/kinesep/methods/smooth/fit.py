@@ -1,7 +1,6 @@
 """The course of `smooth-dc`: count the sources, name them, find the blood, and settle."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +33,7 @@ _LIVE_PIXELS = 100_000
 # factors on the variances from noise and from mixing were set on phantoms.
 _BAND_FACTORS = (4.0, 50.0)
 # The blood source keeps to its measured curve this many times as firmly as to the data.
-_HOLD = 30.0
+_HOLD = 3.0
 # In a slice or a volume the holes that organs leave in each other are real.
 _EDGES_IN_PROJECTION, _EDGES_IN_SLICE = 1.0, 0.2
 
@@ -67,7 +66,10 @@ class SmoothFit:
 
     def _range(self) -> tuple[int, int]:
         """How many sources there are at least, and at most."""
-        least, most = self.options[common.R_MIN] or 1, self.options[common.R_MAX] or common.MOST_SOURCES
+        least, most = (
+            self.options[common.R_MIN] or 1,
+            self.options[common.R_MAX] or common.MOST_SOURCES,
+        )
         for what, number in (("r_min", least), ("the number of hints", len(self.problem.hints))):
             if number > most:
                 raise InputError(f"{what} ({number}) must not exceed r_max ({most})")
@@ -116,7 +118,9 @@ class SmoothFit:
     def _step(self, may_end: bool = False) -> Step:
         self.iteration += 1
         change = self._advance()
-        self.converged = may_end and change < self.options[common.TOL] * max(1, self.factors.steps / _CALM)
+        self.converged = may_end and change < self.options[common.TOL] * max(
+            1, self.factors.steps / _CALM
+        )
         return Step(change, len(self.labels), self.converged, self.snapshot)
 
     def _keep(self, sources: np.ndarray) -> None:
@@ -141,7 +145,9 @@ class SmoothFit:
         if blood and blood.probe is not None:
             measured = self.coarse.data @ blood.probe / np.linalg.norm(blood.probe)
             half = len(self.study.knots) / 2
-            firmness = (self.options[priors.ZETA0] + half) / (self.options[priors.ETA0] + half / _HOLD)
+            firmness = (self.options[priors.ZETA0] + half) / (
+                self.options[priors.ETA0] + half / _HOLD
+            )
             self.curves.hold(blood.source, smoothed(self.study, measured, self.options), firmness)
             self.factors.keep(np.arange(len(self.labels)))
             self.held = blood
@@ -170,7 +176,9 @@ class SmoothFit:
         found = self.deconvolver.deconvolve(used, curves, noise + mixing, self.curves.roots())
         if used.source is not None:
             images[used.source] += found.vascular.astype(images.dtype) @ images
-        extras |= found.extras | {"curves_std": Extra(("source", "time"), deviations, like="curves")}
+        extras |= found.extras | {
+            "curves_std": Extra(("source", "time"), deviations, like="curves")
+        }
         described: dict[str, object] = {"kind": used.kind}
         spread = np.zeros(curves.shape[1])
         if used.source is not None and used.is_source:
@@ -180,7 +188,9 @@ class SmoothFit:
         extras["input_function_std"] = Extra(("time",), spread)
         if self.names:
             extras["source_name"] = Extra(("source",), np.array(self.names))
-        notes = self.notes + _NO_BLOOD * (used.kind == "common" and self.problem.in_seconds and is_last)
+        notes = self.notes + _NO_BLOOD * (
+            used.kind == "common" and self.problem.in_seconds and is_last
+        )
         settled = {**self.settled, "edge_weight": self.edge_weight}
         return Snapshot(self.labels, images, found.curves, extras, notes, settled)
 

@@ -12,7 +12,7 @@ from kinesep.numerics.least_squares import nnls
 from kinesep.numerics.rows import cosines
 
 # How far, as a share of its size, a curve may be from a convolution that stands in for it.
-_TOLERATED = 0.05
+_TOLERATED = 0.1
 # The weight of a kernel's bends, against the curve that its strongest coefficient gives.
 _STIFFNESS = 0.05
 _SAME_CURVE = 0.995
@@ -47,7 +47,9 @@ class Deconvolver:
         cells = np.maximum(self._hats @ (self._to_knots @ (curves[source] * self.weights)), 0)
         return Input(kind, *self._with_unit_peak(cells), source, True)
 
-    def input_from_samples(self, times: np.ndarray, values: np.ndarray, curves: np.ndarray) -> Input:
+    def input_from_samples(
+        self, times: np.ndarray, values: np.ndarray, curves: np.ndarray
+    ) -> Input:
         """Past the last sample, its decay goes on."""
         grid, frames = self.grid, len(self.weights)
         middles = self.start + (grid.starts + grid.ends) / 2 * grid.step
@@ -58,7 +60,13 @@ class Deconvolver:
             cells = continued(times, values, fine).reshape(-1, 8).mean(axis=1)
         cells, on_frames = self._with_unit_peak(cells)
         alike = cosines(curves * self.weights, (on_frames * self.weights)[None])[:, 0]
-        return Input("given", cells, on_frames, int(alike.argmax()) if alike.max() > _SAME_CURVE else None, False)
+        return Input(
+            "given",
+            cells,
+            on_frames,
+            int(alike.argmax()) if alike.max() > _SAME_CURVE else None,
+            False,
+        )
 
     def _with_unit_peak(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         on_frames = self.averaging @ cells
@@ -70,12 +78,14 @@ class Deconvolver:
     ) -> Deconvolved:
         """A source that the input cannot make, such as a vein or motion, keeps its own curve.
 
-        `roots` are (sources, frames, n), whose products with themselves are the curves' covariances.
+        `roots` are (sources, frames, n), the square roots of the curves' covariances.
         """
         grid, cells, weights = self.grid, used.on_cells, self.weights
         # Lags much shorter than the bolus cannot be told apart.
         rising = np.argmax(cells >= 0.9 * cells.max()) - np.argmax(cells >= 0.05 * cells.max())
-        lags = np.unique(np.r_[0, 1, np.round(self.places[self.places > rising / 2])].clip(0, grid.cells - 1))
+        lags = np.unique(
+            np.r_[0, 1, np.round(self.places[self.places > rising / 2])].clip(0, grid.cells - 1)
+        )
         plain = grid.convolved(cells, bases.hats(lags, np.arange(grid.cells)))
         design = plain * weights[:, None]
         bends = _STIFFNESS * np.abs(design).max() * bases.bends(lags)[1:]
@@ -93,7 +103,9 @@ class Deconvolver:
         shown = np.union1d(np.round(grid.starts).clip(0, grid.cells - 1), lags)
         hats = bases.hats(lags, shown)
         spreads = [
-            np.linalg.norm(hats[:, own > 0] @ np.linalg.lstsq(triangle[:, own > 0], onto @ root)[0], axis=1)
+            np.linalg.norm(
+                hats[:, own > 0] @ np.linalg.lstsq(triangle[:, own > 0], onto @ root)[0], axis=1
+            )
             for own, root in zip(kernels, roots, strict=True)
         ]
         extras = {
@@ -102,7 +114,9 @@ class Deconvolver:
             "kernels_std": Extra(("source", "lag"), np.array(spreads), "curves"),
             "has_kernel": Extra(("source",), fits),
         }
-        return Deconvolved(np.where(fits[:, None], np.maximum(kernels @ plain.T, 0), curves), vascular, extras)
+        return Deconvolved(
+            np.where(fits[:, None], np.maximum(kernels @ plain.T, 0), curves), vascular, extras
+        )
 
 
 def _vascular_shares(kernels: np.ndarray, lags: np.ndarray, blood: int | None) -> np.ndarray:

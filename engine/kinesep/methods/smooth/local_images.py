@@ -11,27 +11,21 @@ from scipy import sparse
 from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import CurveMoments, ImageMoments
 from kinesep.methods.bayes.images import PropagatedImages
-from kinesep.methods.reduction.coarse import Coarse
 from kinesep.methods.interface import Extra
 from kinesep.methods.reduction.components import Components
 from kinesep.methods.smooth.sharpen import Sharpener
-from kinesep.numerics.neighbours import curvatures
 from kinesep.options import Options
 
-_SPANS = (1, 2, 4)
+# In blocks: the neighbourhood over which curvatures share their relevance.
 _EDGE_WIDTH = 1.3
-_EDGE_WEIGHT = 1.5
-# Blurring leaves the prior wider than the curvatures need. Taking up all of that slack would fit
-# noise at low counts; taking up none blunts small organs.
-_TIGHTENING = 0.4
-_TEMPER = 0.5
 
 
 class LocalImages:
     """The images on the coarse grid. Neighbours share their relevance."""
 
     def __init__(self, study: Components, rank: int, options: Options, edge_weight: float) -> None:
-        self.coarse, self.span = coarse, _ = study.coarse, study.span
+        self.coarse = coarse = study.coarse
+        self.span = study.span
         self.sharp = True  # whether `estimate` solves each pixel, or only enlarges the blocks
         self._supports: np.ndarray | None = None
         self.shape, self.rate = options[priors.PHI0], options[priors.PSI0]
@@ -39,7 +33,7 @@ class LocalImages:
         data = study.data
         self.values = PropagatedImages(data, rank)
         self.values.precision = self.values.blocked(np.tile(1 / self.gain_squares, (rank, 1)))
-        matrix, self.middles = coarse.curvatures(_SPANS * coarse.spatial)
+        matrix, self.middles = coarse.curvatures
         self.edges = PropagatedImages((matrix @ data.T).T, rank)
         self.edges.precision *= 10 / self.gain_squares.mean()
         self._to_middles = sparse.csr_array(
@@ -48,10 +42,7 @@ class LocalImages:
         )
         self._edge_blur = coarse.blurring(_EDGE_WIDTH)
         self._edge_counts = self._edge_blur(self._to_middles.sum(axis=1)[None]) + 1e-12
-        # The same blocks are seen in both views, and must not count twice.
-        views = len(self.middles) / data.shape[1]
-        self.edge_weight = _EDGE_WEIGHT * edge_weight * min(1, 5.5 / max(views, 1))
-        self.temper = max(_TEMPER * (views > 0), 1 / (1 + self.edge_weight * views))
+        self.edge_weight = edge_weight
         self.mean = self.variance = np.zeros((rank, data.shape[1]))
         self._sweeps, self._sharpener = 5, Sharpener(coarse)
 
@@ -76,12 +67,10 @@ class LocalImages:
             gram = gram + self.edge_weight * bent.gram
             squares = edges.unblocked(edges.mean**2 + edges.variance)
             local = self._edge_blur((self._to_middles @ squares.T).T) / self._edge_counts
-            local = (local * (1 if self._supports is None else self._supports) + 1e-8).take(self.middles, axis=1)
-            slack = (squares / local).mean(axis=1, keepdims=True)
-            edges.precision = edges.blocked(1 / (local * slack**_TIGHTENING))
-        return moments._replace(
-            projected=self.temper * projected @ self.span.T, gram=self.temper * gram
-        )
+            if self._supports is not None:
+                local *= self._supports
+            edges.precision = edges.blocked(1 / (local + 1e-8).take(self.middles, axis=1))
+        return moments._replace(projected=projected @ self.span.T, gram=gram)
 
     def keep(self, sources: np.ndarray) -> None:
         self.values.keep(sources)
@@ -91,7 +80,10 @@ class LocalImages:
     def confine(self, supports: np.ndarray) -> None:
         """Keep each source to these blocks from now on."""
         self._supports = np.where(supports, 1, 1e-6)
-        for view, allowed in ((self.values, self._supports), (self.edges, self._supports[:, self.middles])):
+        for view, allowed in (
+            (self.values, self._supports),
+            (self.edges, self._supports[:, self.middles]),
+        ):
             view.precision /= view.blocked(allowed)
 
     def peaks(self) -> np.ndarray:
@@ -102,7 +94,9 @@ class LocalImages:
             mean, variance = self._sharpener.sharpened(self.mean, self.variance, self._curves)
         else:
             mean, variance = map(self._sharpener.enlarged, (self.mean, self.variance))
-        deviations = Extra(("source", "pixel"), np.sqrt(variance) / self.coarse.unscale, like="images")
+        deviations = Extra(
+            ("source", "pixel"), np.sqrt(variance) / self.coarse.unscale, like="images"
+        )
         return np.maximum(mean, 0) / self.coarse.unscale, {"images_std": deviations}
 
     def mixing_variance(self) -> np.ndarray:

@@ -11,10 +11,8 @@ from kinesep.numerics.gaussian import covariance
 from kinesep.numerics.truncated_normal import revise_sites
 from kinesep.options import Options
 
+# In knots: the neighbourhood over which bends share their relevance.
 _BEND_WIDTH = 2.0
-_REL = 0.25
-_STIFF = 0.5
-_STIFF0 = 30.0
 
 
 class SmoothCurves:
@@ -28,10 +26,9 @@ class SmoothCurves:
         self.shape, self.rate = options[priors.ALPHA0], options[priors.BETA0]
         rank, size = self.mean.shape
         self.bends = bases.bends(study.knot_times)
-        self._near = bases.neighbourhood(size, 1.0), bases.neighbourhood(size - 2, _BEND_WIDTH)
+        self._near = bases.neighbourhood(size - 2, _BEND_WIDTH)
         peaks = self.mean.max(axis=1, keepdims=True) ** 2 + 1e-30
-        self.relevance = np.ones((rank, size)) / peaks
-        self.stiffness = np.full((rank, size - 2), _STIFF0) / peaks
+        self.stiffness = np.full((rank, size - 2), 30.0) / peaks
         self.sites = np.zeros((2, rank, size))
         self.covariances = np.zeros((rank, size, size))
         self._spread = np.zeros((rank, rank))
@@ -57,7 +54,7 @@ class SmoothCurves:
             source, away = self._held
             precision[source, :, source, :] += gram[source, source] * away
         precision = precision.reshape(rank * size, -1)
-        diagonal = precision.diagonal() + self.relevance.ravel()
+        diagonal = precision.diagonal() * (1 + 1e-9)
         linear, sites = noise * (images.projected @ self.design).ravel(), self.sites.reshape(2, -1)
         # Revised sites wait for the next update, so that each takes a single inversion.
         for _ in range(self._sweeps):
@@ -74,15 +71,12 @@ class SmoothCurves:
         self._spread = np.einsum("kilj,ij->kl", joint, self._gram) * np.outer(back, back)
         self.covariances = blocks = joint[own, :, own, :] * back[:, None, None] ** 2
 
-        squares = self.mean**2 + blocks.diagonal(axis1=1, axis2=2)
         bent = (self.mean @ self.bends.T) ** 2 + ((self.bends @ blocks) * self.bends).sum(axis=2)
-        # The relevance of values counts half: smoothness is the firmer belief.
-        self.relevance = (self.shape + _REL) / (self.rate + 0.5 * squares @ self._near[0])
-        self.stiffness = _STIFF / (self.rate + 0.5 * bent @ self._near[1])
+        self.stiffness = (self.shape + 0.5) / (self.rate + 0.5 * bent @ self._near)
 
     def keep(self, sources: np.ndarray) -> None:
-        self.mean, self.relevance, self.stiffness, self.covariances = (
-            state[sources] for state in (self.mean, self.relevance, self.stiffness, self.covariances)
+        self.mean, self.stiffness, self.covariances = (
+            state[sources] for state in (self.mean, self.stiffness, self.covariances)
         )
         self.sites = self.sites.take(sources, axis=1)
         self._spread = np.diag(self._spread.diagonal()[sources])
