@@ -20,7 +20,7 @@ TASKS = {
         remove_sources polygon_mask roi_curve source_curves""",
     "Tune and judge": """sweep iterate_sweep align differing_settings singular_values residuals
         stability score paired_comparison""",
-    "Renal quantities": """find_kidneys propose_roles renal_curves renal_table renogram
+    "Renal quantities": """find_kidneys propose_roles renal_curves renal_table renal_frames renogram
         split_function RESEARCH_USE""",
     "PET quantities": "patlak logan scale_input BLOOD_KINDS",
     "fMRI": """spectra task_regressor task_correlation dynamic_connectivity separate_group

@@ -28,6 +28,7 @@ THEME = {
     }
     for mode, primary in (("light", "#17577E"), ("dark", "#6DB6E3"))
 }
+PELVIS = "#F0E442"
 BORDER = "1px solid rgba(127, 138, 150, 0.3)"
 # Without this a flex item keeps its size when its card gets smaller.
 SHRINK: Any = {"min-width": "0", "min-height": "0"}

@@ -23,6 +23,7 @@ from .analysis.quantities.kidney_boxes import find_kidneys as find_kidneys
 from .analysis.quantities.kidney_boxes import propose_roles as propose_roles
 from .analysis.quantities.kidney_curves import renal_curves as renal_curves
 from .analysis.quantities.renal_table import RESEARCH_USE as RESEARCH_USE
+from .analysis.quantities.renal_table import renal_frames as renal_frames
 from .analysis.quantities.renal_table import renal_table as renal_table
 from .analysis.quantities.renogram import renogram as renogram
 from .analysis.quantities.renogram import split_function as split_function

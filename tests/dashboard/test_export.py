@@ -161,7 +161,8 @@ def test_sweep_trust_quantities_and_export_in_a_browser(visit, tmp_path):
         screen.go_to("Export")
         screen.wait_for_text("export-python", "r_max=5.*phi0=0.01")
         report = screen.download("Download report").path().read_text("utf-8")
-        assert f"<td>{expected.value[0]:.1f}\xa0%</td>" in report
+        assert f"<td>{expected.value[0]:.1f}\xa0% ±" in report
+        assert "Patlak plot" in report
         assert f"Time zero is at {time_zero} s" in report
 
 

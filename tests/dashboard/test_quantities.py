@@ -51,15 +51,19 @@ def test_the_renal_table_follows_boxes_sides_roles_and_timing(tmp_path):
     boxes = ks.find_kidneys(result)
     roles = ks.propose_roles(result, boxes)
 
+    pelves = {}
+
     def assert_table(**timing):
-        curves = ks.renal_curves(RENOGRAM, result, boxes, roles)
+        curves = ks.renal_curves(RENOGRAM, result, boxes, roles, pelves=pelves)
         expected = ks.renal_table(curves, **timing)
         np.testing.assert_allclose(csv_of(page).value, expected.value, rtol=1e-6)
-        np.testing.assert_allclose(page.curves.data["y"], curves.kidney.values.reshape(4, -1))
+        np.testing.assert_allclose(page.curves.data["y"][:4], curves.kidney.values.reshape(4, -1))
         return expected
 
     split = assert_table().query("quantity == 'Split function, integral'").sort_values("side")
-    assert cells(page, "integral") == [f"{value:.1f}\xa0%" for value in split.value]
+    assert cells(page, "integral") == [
+        f"{row.value:.1f}\xa0% ±{row.uncertainty:.2g}" for row in split.itertuples()
+    ]
     assert "not confirmed" in page.basis.object
 
     page.picture.boxes["left"].model.left -= 2.2
@@ -68,10 +72,17 @@ def test_the_renal_table_follows_boxes_sides_roles_and_timing(tmp_path):
     boxes = {"left": boxes["right"], "right": boxes["left"]}
     page.time_zero.model.location = 10.3
     page.window.model.update(left=80, right=150)
-    page.roles["parenchyma"].value = roles["parenchyma"] + roles["pelvis"]
-    roles |= {"parenchyma": sorted(roles["parenchyma"] + roles["pelvis"]), "pelvis": []}
+    pelvis = settled(page).picture.pelves["left"].model
+    pelvis.left -= 1
+    pelves["left"] = [[-pelvis.top, -pelvis.bottom], [pelvis.left, pelvis.right]]
+    page.furosemide.value = 300
     settled(page).confirm()
-    assert_table(time_zero=10, uptake_window=(70, 140))
+    assert_table(time_zero=10, uptake_window=(70, 140), furosemide=300)
+    assert csv_of(page).loc[0, ["time_zero_s", "uptake_to_s", "confirmed"]].tolist() == [
+        10,
+        140,
+        True,
+    ]
     assert "are confirmed" in page.basis.object
 
     explorer.save_workspace(path := tmp_path / f"work{ks.WORKSPACE_SUFFIX}")
@@ -91,7 +102,7 @@ def test_a_short_study_gives_reasons_and_no_numbers():
     page = page_of(Explorer(RENOGRAM.sequence[:50]))
     assert all(re.fullmatch(r"none \(\w\)", cell) for cell in cells(page, "NORA at 20 min"))
     assert csv_of(page).query("quantity == 'NORA at 20 min'").note.iloc[0] in page.table.object
-    page.roles["blood"].value = []
+    page.blood.value = []
     assert "as the blood" in settled(page).basis.object
     assert not page.table.object
     assert page.csv.button.disabled

@@ -10,6 +10,7 @@ import xarray as xr
 import kinesep as ks
 
 from .. import style
+from ..model.findings import numbered_names
 from .table import table_html
 
 # The browser itself then refuses any request.
@@ -35,6 +36,7 @@ def report(
     *,
     title: str = "Kinesep report",
     basis: str = "",
+    view: Any = None,
 ) -> str:
     """A fit as one HTML page, with its sources, curves, notes and settings.
 
@@ -48,6 +50,8 @@ def report(
         The page's heading.
     basis : str
         What the quantities rest on.
+    view : holoviews object, optional
+        Shown under the table, such as `views.kidneys` returns.
 
     Returns
     -------
@@ -61,7 +65,7 @@ def report(
     >>> "3 sources" in report(ks.separate(ks.phantoms.three_discs()))
     True
     """
-    scripts, plots = _sources(result)
+    scripts, plots, shown = _views(result, view)
     attrs = result.attrs
     summary = (
         f"{ks.METHODS[attrs['method']].title}: {result.sizes['source']} sources, "
@@ -72,7 +76,7 @@ def report(
     quantities = ""
     if table is not None or basis:
         rows = "" if table is None else table_html(table)
-        quantities = f"<h2>Quantities</h2><p>{escape(basis)}</p>{rows}"
+        quantities = f"<h2>Quantities</h2><p>{escape(basis)}</p>{rows}{shown}"
     notes = "".join(f"<li>{escape(note)}</li>" for note in attrs["notes"])
     settings = "".join(
         f"<tr><th>{escape(name)}</th><td>{escape(_described(value))}</td></tr>"
@@ -85,7 +89,7 @@ def report(
 <title>{escape(title)}</title><style>{CSS}</style>{scripts}</head><body>
 <h1>{escape(title)}</h1><p><b>{ks.RESEARCH_USE}</b></p><p>{escape(summary)}</p>
 {quantities}
-<h2>Sources and their curves</h2><p>{escape(" · ".join(ks.source_names(result)))}</p>{plots}
+<h2>Sources and their curves</h2><p>{escape(" · ".join(numbered_names(result).values()))}</p>{plots}
 <h2>Notes</h2>{f"<ul>{notes}</ul>" if notes else "<p>The fit left no notes.</p>"}
 <h2>Settings</h2><table class="settings">{settings}</table>
 </body></html>
@@ -98,7 +102,7 @@ def save_report(
     table: pd.DataFrame | None = None,
     *,
     overwrite: bool = False,
-    **words: str,
+    **words: Any,
 ) -> None:
     """Write `report` to a file, whole or not at all.
 
@@ -113,7 +117,7 @@ def save_report(
     overwrite : bool
         Whether to replace a file that exists.
     **words
-        The report's `title` and `basis`.
+        The report's `title`, `basis` and `view`.
 
     Returns
     -------
@@ -128,13 +132,13 @@ def save_report(
     ks.save_text(report(result, table, **words), path, overwrite=overwrite)
 
 
-def _sources(result: xr.Dataset) -> tuple[str, str]:
-    """The scripts for the page's head, and the plots for its body."""
+def _views(result: xr.Dataset, view: Any) -> tuple[str, str, str]:
+    """The scripts for the page's head, and the sources and the view for its body."""
     # HoloViews takes a second to import, so it waits until a report is wanted.
     from ..views import sources
     from ..views.offline import embedded
 
-    return embedded(sources(result))
+    return *embedded(sources(result)), "" if view is None else embedded(view, "basis")[1]
 
 
 def _described(value: Any) -> str:

@@ -15,7 +15,7 @@ CSS = f"""
 .quantities-table th:first-child {{ text-align: left; font-weight: normal }}
 @container (max-width: 850px) {{ .quantities-table {{ font-size: 11.5px }} }}
 """
-MEASURE = ["value", "units", "note"]
+MEASURE = ["value", "units", "note", "uncertainty"]
 
 
 def table_html(table: pd.DataFrame) -> str:
@@ -37,6 +37,8 @@ def table_html(table: pd.DataFrame) -> str:
                 cell = f"none ({chr(ord('a') + reasons.index(row['note']))})"
             else:
                 cell = f"{_rounded(row['value'])}\N{NO-BREAK SPACE}{row['units']}".strip()
+                if math.isfinite(doubt := row.get("uncertainty", math.nan)):
+                    cell += f" ±{float(f'{doubt:.2g}'):g}"
             cells.setdefault(str(row[first]), {})[column] = cell
     head = "".join(f"<th>{escape(name[:1].upper() + name[1:])}</th>" for name in ["", *columns])
     rows = "".join(

@@ -32,9 +32,27 @@ class Renal:
     time_zero: float
     window: tuple[float, float]
     picture: np.ndarray
+    pelves: dict[str, list[list[int]]]
+    furosemide: float | None
     basis: str = ""
     curves: xr.Dataset | None = None
     table: pd.DataFrame | None = None
+
+    @property
+    def timing(self) -> dict[str, Any]:
+        return {"time_zero": self.time_zero, "uptake_window": self.window}
+
+    def described(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the choices that it rests on, since a file is read without the page."""
+        return table.assign(
+            time_zero_s=self.time_zero,
+            uptake_from_s=self.window[0],
+            uptake_to_s=self.window[1],
+            furosemide_s=self.furosemide,
+            box=[str(self.boxes.get(side, "")) for side in table["side"]],
+            confirmed=self.confirmed,
+            basis=self.basis,
+        )
 
 
 @dataclass
@@ -68,16 +86,18 @@ def renal(result: xr.Dataset, study: Study, choices: Choices) -> Renal:
         window=tuple(choices.get("window", UPTAKE_WINDOW)),
         # The first third, before the bladder outshines the kidneys.
         picture=study.sequence.values[: len(study.times) // 3 + 1].mean(axis=0),
+        pelves=choices.get("pelves", {}),
+        furosemide=choices.get("furosemide"),
     )
     try:
         if unfound:
             raise ks.InputError(unfound)
-        found.curves = ks.renal_curves(study.sequence, result, boxes, found.roles)
-        found.time_zero = choices.get("time_zero", found.curves.attrs["time_zero"])
-        found.table = ks.renal_table(
-            found.curves, time_zero=found.time_zero, uptake_window=found.window
+        found.curves = ks.renal_curves(
+            study.sequence, result, boxes, found.roles, pelves=found.pelves
         )
-        found.basis = _renal_basis(found)
+        found.time_zero = choices.get("time_zero", found.curves.attrs["time_zero"])
+        found.table = ks.renal_table(found.curves, furosemide=found.furosemide, **found.timing)
+        found.basis = _renal_basis(found, numbered_names(result))
     except ks.InputError as refusal:
         found.basis = f"No table: {refusal}."
     return found
@@ -91,14 +111,20 @@ def _boxes_to_drag(study: Study) -> dict[str, list[list[int]]]:
     }
 
 
-def _renal_basis(found: Renal) -> str:
-    roles = "; ".join(
-        f"{role} {', '.join(map(str, labels)) or 'none'}" for role, labels in found.roles.items()
+def numbered_names(result: xr.Dataset) -> dict[int, str]:
+    named = zip(result["source"].values.tolist(), ks.source_names(result), strict=True)
+    return {n: name if name.endswith((f" {n}", f"({n})")) else f"{name} ({n})" for n, name in named}
+
+
+def _renal_basis(found: Renal, names: dict[int, str]) -> str:
+    blood = ", ".join(names[label] for label in found.roles["blood"])
+    diuretic = (
+        "" if found.furosemide is None else f" Furosemide was given at {found.furosemide:g} s."
     )
     return (
-        f"Sides and roles are {'confirmed' if found.confirmed else 'not confirmed yet'} ({roles}). "
-        f"Time zero is at {found.time_zero:g} s, with uptake from {found.window[0]:g} to "
-        f"{found.window[1]:g} s after it."
+        f"Sides and roles are {'confirmed' if found.confirmed else 'not confirmed yet'}; the blood "
+        f"is {blood}. Time zero is at {found.time_zero:g} s, with uptake from {found.window[0]:g} "
+        f"to {found.window[1]:g} s after it.{diuretic} ± is a 95% interval, as measured on phantoms."
     )
 
 
@@ -197,15 +223,11 @@ def pet_with_maps(
     }
 
 
-def for_report(
-    result: xr.Dataset, study: Study, choices: Choices
-) -> tuple[pd.DataFrame | None, str]:
-    """The table and what it rests on, once the user has been to the Quantities tab."""
+def for_report(result: xr.Dataset, study: Study, choices: Choices) -> Pet | Renal | str:
+    """What the Quantities tab has found once the user has been there, or why there is nothing."""
     if not choices:
-        return None, ""
+        return ""
     try:
-        is_pet = choices.get("kind") == PET
-        found = pet(result, choices) if is_pet else renal(result, study, choices)
+        return pet(result, choices) if choices.get("kind") == PET else renal(result, study, choices)
     except ks.InputError as refusal:
-        return None, f"No table: {refusal}."
-    return found.table, found.basis
+        return f"No table: {refusal}."

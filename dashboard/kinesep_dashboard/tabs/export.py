@@ -15,7 +15,7 @@ from ..controls.download import FileButton
 from ..export.report import save_report
 from ..model.choices import choices_of
 from ..model.deliveries import file_name
-from ..model.findings import for_report
+from ..model.findings import Renal, for_report
 from ..model.recipe import SAVED_RESULT, recipe
 from ..model.state import State
 from ..model.study import Study
@@ -87,5 +87,10 @@ def _section(*content: Any) -> pn.Column:
 
 
 def _report(study: Study, result: xr.Dataset, choices: dict[str, Any], path: Path) -> None:
-    table, basis = for_report(result, study, choices)
-    save_report(result, path, table, title=study.title, basis=basis)
+    from ..views import kidneys
+
+    found, view = for_report(result, study, choices), None
+    if isinstance(found, Renal) and found.curves is not None and found.table is not None:
+        view = kidneys(found.curves, **found.timing)
+    table, basis = (None, found) if isinstance(found, str) else (found.table, found.basis)
+    save_report(result, path, table, title=study.title, basis=basis, view=view)

@@ -36,14 +36,14 @@ def _page(view: hv.core.Dimensioned) -> str:
     return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>'
 
 
-def embedded(view: hv.core.Dimensioned) -> tuple[str, str]:
+def embedded(view: hv.core.Dimensioned, name: str = "plots") -> tuple[str, str]:
     """The scripts for a page's head, and the view for its body."""
     plots = hv.render(view, backend="bokeh")
     item = json_item(plots)
     # Every widget class that the process has imported is described there, defaults and all.
     item["doc"].pop("defs", None)
     data = json.dumps(item).replace("<", "\\u003c")
-    body = f'<div id="plots"></div><script>Bokeh.embed.embed_item({data}, "plots")</script>'
+    body = f'<div id="{name}"></div><script>Bokeh.embed.embed_item({data}, "{name}")</script>'
     return bundle_for_objs_and_resources([plots], INLINE).scripts(), body
 
 

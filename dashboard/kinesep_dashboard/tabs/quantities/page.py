@@ -34,9 +34,8 @@ class Page(FinishedView):
         self.table = style.text(css_classes=[f"{name}-table"])
         self.basis = style.text(css_classes=[f"{name}-basis"], margin=(0, 2, 4, 2))
         self.csv = FileButton(state, "Download CSV")
-        self.table_card = style.card(
-            style.row(style.heading("Table"), self.csv.button), self.basis, self.table
-        )
+        self.table_head = style.row(style.heading("Table"), self.csv.button)
+        self.table_card = style.card(self.table_head, self.basis, self.table)
         self.table_card.scroll = "y-auto"
 
     def arrange_cards(self, css: str, *cards: pn.Column) -> None:
@@ -62,11 +61,14 @@ class Page(FinishedView):
             self.csv.withdraw()
         return task, "" if self._drawn_for is result else "Computing…"
 
-    def show_table(self, table: pd.DataFrame | None, basis: str) -> None:
+    def show_table(
+        self, table: pd.DataFrame | None, basis: str, saved: pd.DataFrame | None = None
+    ) -> None:
+        """`saved` is the table for the download, where that holds more."""
         self.table.object = "" if table is None else table_html(table)
         self.basis.object = style.captioned(basis) if table is None else style.captioned("", basis)
         if table is not None:
             name = file_name(self.state.study, "-quantities.csv")
-            self.csv.offer(name, partial(ks.save_table, table))
+            self.csv.offer(name, partial(ks.save_table, table if saved is None else saved))
         else:
             self.csv.withdraw()

@@ -1,15 +1,20 @@
 """From a renogram's fit to its table."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import xarray as xr
 from bokeh.models import ColumnDataSource
 from bokeh.palettes import Greys256
 
+import kinesep as ks
+
 from ... import style
+from ...controls.download import FileButton
 from ...material import pmui
 from ...model.choices import choices_of
+from ...model.deliveries import file_name
 from ...model.findings import Renal, fingerprint, renal
 from ...model.state import State
 from ...plots import handles
@@ -25,19 +30,18 @@ GRID = """
   grid-template-columns: minmax(0, 1fr) minmax(0, 1.6fr);
 }
 """
-ROLES = ("parenchyma", "pelvis", "blood")
-LEGEND = "Blue is left, orange right; solid is separated, dashed the conventional ROI."
+LEGEND = "Blue is left, orange right; solid is the kidney, dotted its parenchyma, dashed the ROI."
 
 
 class RenalPage(Page):
     def __init__(self, state: State) -> None:
         super().__init__(state, "renal")
         self.found: Renal | None = None
-        self.picture = KidneyPicture(self._move_box)
+        self.picture = KidneyPicture(self._move_box, self._move_pelvis)
         kidneys = style.card(
             style.heading("1. Kidneys", "Drag a box or its edges"),
             self.picture.pane,
-            style.remark("Left and right are the patient's. Green is what is counted."),
+            style.remark("Sides are the patient's. Green is parenchyma, yellow pelvis."),
             style.row(
                 pmui.Button(label="Swap sides", on_click=lambda _: self.swap(), **style.TINY),
                 pmui.Button(label="Propose again", on_click=lambda _: self.reset(), **style.TINY),
@@ -46,19 +50,17 @@ class RenalPage(Page):
         )
 
         self._sources = ScaledTiles(state, "renal_sources", Greys256, self.invalidate)
-        self.roles = {role: self._role_buttons(role) for role in ROLES}
+        self.blood = pmui.CheckButtonGroup(css_classes=["role-blood"], **style.BUTTON)
+        self.blood.param.update(margin=(1, 0), sx={"& .MuiToggleButton-root": {"py": 0, "px": 1}})
+        self.on_input(self.blood, lambda _: self._keep_roles(confirmed=None))
         self._confirm = pmui.Button(
             disable_elevation=True, on_click=lambda _: self.confirm(), **style.BUTTON
         )
         self._confirm.margin = (4, 0)
-        rows = [
-            style.row(style.text(role.title(), width=78, sizing_mode=None, align="center"), buttons)
-            for role, buttons in self.roles.items()
-        ]
         roles = style.card(
-            style.heading("3. Roles", "Which source is which"),
+            style.heading("3. Roles", "Which source is the blood"),
             self._sources.pane,
-            *rows,
+            style.row(style.text("Blood", width=48, sizing_mode=None, align="center"), self.blood),
             self._confirm,
         )
 
@@ -78,37 +80,53 @@ class RenalPage(Page):
             self.number("Uptake from (s)", partial(self._set_window_end, 0)),
             self.number("Uptake to (s)", partial(self._set_window_end, 1)),
         ]
-        chart.card.append(style.row(*self._fields, margin=(4, 0, 0, 0)))
+        self.furosemide = self.number(
+            "Furosemide (s)", lambda at: self.choose(furosemide=at or None)
+        )
+        self.furosemide.description = "On the study's clock; 0 for none"
+        chart.card.append(style.row(*self._fields, self.furosemide, margin=(4, 0, 0, 0)))
+        self.curves_csv = FileButton(state, "Download curves")
+        self.table_head.append(self.curves_csv.button)
         self.arrange_cards(GRID, kidneys, chart.card, roles, self.table_card)
 
     def swap(self) -> None:
         boxes = self._chosen("boxes")
         other = {"left": "right", "right": "left"}
-        self.choose(boxes={other[side]: box for side, box in boxes.items()}, confirmed=None)
+        self.choose(
+            boxes={other[side]: box for side, box in boxes.items()},
+            pelves={other[side]: box for side, box in self._chosen("pelves").items()},
+            confirmed=None,
+        )
 
     def reset(self) -> None:
-        self.choose(boxes=None, roles=None, confirmed=None)
+        self.choose(boxes=None, pelves=None, roles=None, confirmed=None)
 
     def confirm(self) -> None:
-        self._keep_roles(self._roles_shown(), confirmed=True)
+        self._keep_roles(confirmed=True)
 
     def draw_result(self, result: xr.Dataset) -> str:
         study = self.state.study
         task, reason = self.computed(renal, result, study, choices_of(self.state))
+        self.curves_csv.withdraw()
         if task.value is None:
             return reason
         self.found = found = task.value
         self.picture.show(found)
         labels = result["source"].values.tolist()
         self._sources.show(study.planes(result["images"], 0), titles(result), labels)
-        for role, buttons in self.roles.items():
-            buttons.param.update(options={str(n): n for n in labels}, value=found.roles[role])
+        self.blood.param.update(options={str(n): n for n in labels}, value=found.roles["blood"])
         self._confirm.param.update(
             label="Confirmed" if found.confirmed else "Confirm sides and roles",
             disabled=found.confirmed,
         )
         self._draw_timing(found)
-        self.show_table(found.table, found.basis)
+        if found.table is None or found.curves is None:
+            self.show_table(None, found.basis)
+        else:
+            self.show_table(found.table, found.basis, found.described(found.table))
+            self.curves_csv.offer(
+                file_name(study, "-renogram.csv"), partial(_save_curves, found.curves, found.timing)
+            )
         return ""
 
     def _draw_timing(self, found: Renal) -> None:
@@ -116,39 +134,24 @@ class RenalPage(Page):
         self.window.place(*(found.time_zero + end for end in found.window))
         for field, value in zip(self._fields, (found.time_zero, *found.window), strict=True):
             field.value = value
+        self.furosemide.value = found.furosemide or 0
         self._chart.span_the_study()
         if found.curves is None:
             self.curves.data = {name: [] for name in self.curves.data}
             return
         kidneys = found.curves["kidney"]
         self.curves.data = {
-            "x": [kidneys["time"].values] * 4,
-            "y": list(kidneys.values.reshape(4, -1)),
-            "colour": list(COLOURS.values()) * 2,
-            "dash": ["solid", "solid", "dashed", "dashed"],
+            "x": [kidneys["time"].values] * 6,
+            "y": [*kidneys.values.reshape(4, -1), *found.curves["parenchyma"].values],
+            "colour": list(COLOURS.values()) * 3,
+            "dash": ["solid", "solid", "dashed", "dashed", "dotted", "dotted"],
         }
         self._chart.figure.yaxis.axis_label = kidneys.attrs["units"]
         self._chart.fit_height(kidneys.values)
 
-    def _role_buttons(self, role: str) -> pmui.CheckButtonGroup:
-        buttons = pmui.CheckButtonGroup(css_classes=[f"role-{role}"], **style.BUTTON)
-        buttons.param.update(margin=(1, 0), sx={"& .MuiToggleButton-root": {"py": 0, "px": 1}})
-        self.on_input(buttons, partial(self._assign, role))
-        return buttons
-
-    def _roles_shown(self) -> dict[str, list[int]]:
-        return {role: sorted(buttons.value or []) for role, buttons in self.roles.items()}
-
-    def _assign(self, role: str, labels: list[int]) -> None:
-        """A source has one role, so it leaves the others."""
-        others = {
-            name: [label for label in held if label not in labels]
-            for name, held in self._roles_shown().items()
-        }
-        self._keep_roles(others | {role: sorted(labels)}, confirmed=None)
-
-    def _keep_roles(self, roles: dict[str, list[int]], confirmed: bool | None) -> None:
+    def _keep_roles(self, confirmed: bool | None) -> None:
         if self.result is not None:
+            roles = {"blood": sorted(self.blood.value or [])}
             boxes, fit = self._chosen("boxes"), fingerprint(self.result)
             self.choose(boxes=boxes, roles=roles, fit=fit, confirmed=confirmed)
 
@@ -157,7 +160,11 @@ class RenalPage(Page):
         return choices_of(self.state).get(name, getattr(self.found, name))
 
     def _move_box(self, side: str, box: Box) -> None:
-        self.choose(boxes=self._chosen("boxes") | {side: box}, confirmed=None)
+        pelves = {name: own for name, own in self._chosen("pelves").items() if name != side}
+        self.choose(boxes=self._chosen("boxes") | {side: box}, pelves=pelves, confirmed=None)
+
+    def _move_pelvis(self, side: str, box: Box) -> None:
+        self.choose(pelves=self._chosen("pelves") | {side: box}, confirmed=None)
 
     def _set_time_zero(self, time: float) -> None:
         self.choose(time_zero=time)
@@ -169,3 +176,7 @@ class RenalPage(Page):
 
     def _drag_window(self, *ends: int) -> None:
         self.choose(window=[end - self._chosen("time_zero") for end in sorted(ends)])
+
+
+def _save_curves(curves: xr.Dataset, timing: dict[str, Any], path: Path) -> None:
+    ks.save_table(ks.renal_frames(curves, **timing), path)

@@ -7,39 +7,28 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
-from kinesep.analysis.quantities.timed_curves import timed
+from kinesep.analysis.quantities.kidney_outlines import (
+    FILLED,
+    PERFUSED,
+    levels,
+    picture,
+    uptake_picture,
+)
 from kinesep.axes import upright
 from kinesep.errors import InputError
-from kinesep.methods.registry import is_signed
+from kinesep.methods.reduction.noise import is_correlated
 from kinesep.prepare.masks import checked_box
 from kinesep.sequence import as_sequence
 
 SIDES = ("left", "right")
 Boxes = Mapping[str, Any]
+Spans = tuple[slice, ...]
 # How many times brighter than its surroundings a source is in a kidney that it belongs to.
 _CONTRAST = 2.5
-
-
-def _kinetics(result: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
-    """Each curve's mean in its first half minute and in its second minute, over its peak."""
-    if result["mask"].ndim != 2 or is_signed(result):
-        raise InputError("renal analysis needs a planar study, fitted with a tracer method")
-    curves = timed(result["curves"], "the study")
-    active = curves[curves.values.any(axis=1)]
-    elapsed = active["time"].values - (active["time"] - active["frame_duration"] / 2).values[0]
-    shapes = active.values / np.maximum(active.values.max(axis=0), 1e-300)
-    at = [
-        [np.interp(np.linspace(*span), elapsed, s).mean() for s in shapes.T]
-        for span in ((0, 30), (60, 120))
-    ]
-    return np.array(at[0]), np.array(at[1])
-
-
-def _uptake_image(result: xr.Dataset) -> np.ndarray:
-    """The second minute's image of the sources that are then rising."""
-    first, second = _kinetics(result)
-    heights = np.where(first < 0.6 * second, second, 0) * result["curves"].max("time").values
-    return ndimage.gaussian_filter(np.tensordot(heights, result["images"].values, 1), 1.0)
+# A kidney is no wider than these shares of the body's width, and of its own length.
+_WIDEST, _ROUNDEST = 0.36, 1.25
+# The other kidney's uptake, as a share of the stronger one's: to be found, and to show its own size.
+_FAINTEST, _PLAIN = 0.02, 0.25
 
 
 def midline(result: xr.Dataset, sequence: Any = None) -> int:
@@ -82,13 +71,15 @@ def find_kidneys(result: xr.Dataset, sequence: Any = None) -> dict[str, list[lis
     result : Dataset
         A result of `separate`.
     sequence : DataArray, optional
-        The study. It places the body's midline where the fit was cropped.
+        The study. It places the body's midline where the fit was cropped, and tells a slice from a
+        planar study.
 
     Returns
     -------
     dict
-        For the patient's "left" and "right", `[[y0, y1], [x0, x1]]` in pixels. A kidney that the
-        fit's crop leaves out has no box.
+        For the patient's "left" and "right", `[[y0, y1], [x0, x1]]` in pixels. A kidney that takes
+        nothing up, or that the fit's crop leaves out, has no box. A study that is no renogram
+        raises `InputError`.
 
     Examples
     --------
@@ -99,47 +90,82 @@ def find_kidneys(result: xr.Dataset, sequence: Any = None) -> dict[str, list[lis
     ['left', 'right']
     """
     result = upright(result)
-    image, seen = _uptake_image(result), field(result)
-    image = image - ndimage.grey_opening(image, max(image.shape) // 5)
-    if not image.max() > 0:
-        raise InputError("no source fills like a kidney; draw the boxes by hand")
-    strong = _blob(image)
-    height, width = (span.stop - span.start for span in strong)
+    image, seen = uptake_picture(result), field(result)
+    strong = _blob(image, image.argmax())
+    if reason := _no_renogram(result, sequence, image):
+        raise InputError(f"this is no renogram: {reason}. If it is one, give the kidneys' boxes")
     middle = midline(result, None if seen.all() else sequence)
     if (side := side_of(strong[1], middle, result)) is None:
         raise InputError(
             "a kidney lies in the middle of the image, so its side cannot be told; give its box"
         )
-    # The other kidney lies at much the same height, across the body's midline.
-    is_left = (strong[1].start + strong[1].stop) / 2 < middle
-    across = np.zeros(image.shape, bool)
-    columns = (
-        slice(max(middle, strong[1].stop), None)
-        if is_left
-        else slice(0, min(middle, strong[1].start))
-    )
-    across[max(strong[0].start - height // 3, 0) : strong[0].stop + height // 3, columns] = True
-    mirrored = strong[0], slice(max(2 * middle - strong[1].stop, 0), 2 * middle - strong[1].start)
-    weak = _blob(image * across) if (image * across).max() > 0.04 * image.max() else mirrored
-    margin = max(2, width // 5)
-    boxes = [
-        [
+    found = {side: strong}
+    if weak := _other_kidney(image, seen, strong, middle):
+        found[SIDES[side == "left"]] = weak
+    margin = max(2, (strong[1].stop - strong[1].start) // 5)
+    boxes = {
+        name: [
             [int(np.clip(s.start - margin, 0, n - 1)), int(np.clip(s.stop + margin, 1, n))]
-            for s, n in zip(box, image.shape, strict=True)
+            for s, n in zip(found[name], image.shape, strict=True)
         ]
-        for box in ((strong, weak) if is_left else (weak, strong))
-    ]
-    if boxes[0][1][1] > boxes[1][1][0]:
-        boxes[0][1][1] = boxes[1][1][0] = (boxes[0][1][1] + boxes[1][1][0]) // 2
-    own, other = boxes if is_left else boxes[::-1]
-    if seen[mirrored].sum() < height * width / 2:
-        return {side: own}
-    return {name: own if name == side else other for name in SIDES}
+        for name in SIDES
+        if name in found
+    }
+    columns = sorted(box[1] for box in boxes.values())
+    if len(columns) == 2 and columns[0][1] > columns[1][0]:
+        columns[0][1] = columns[1][0] = (columns[0][1] + columns[1][0]) // 2
+    return boxes
 
 
-def _blob(image: np.ndarray) -> tuple[slice, ...]:
-    labels, _ = ndimage.label(image > 0.2 * image.max())
-    return ndimage.find_objects(1 * (labels == labels.flat[image.argmax()]))[0]
+def _no_renogram(result: xr.Dataset, sequence: Any, image: np.ndarray) -> str:
+    if "baseline" in result:
+        return "it has a baseline, as MR has"
+    if sequence is not None:
+        study = upright(as_sequence(sequence))
+        frames = np.nan_to_num(
+            study.values.reshape(len(study), -1)[:, result["mask"].values.ravel()]
+        )
+        if study.attrs.get("modality") != "NM" and is_correlated(frames, result["mask"].values):
+            return "its pixels share their noise, as those of a reconstructed slice do"
+    filled = picture(result, FILLED)
+    if not image.max() > 0.1 * filled.max():
+        return "nothing fills like a kidney"
+    # The whole organ, and not only what stands above its broad part.
+    gathered = filled - 0.7 * picture(result, PERFUSED)
+    height, width = (s.stop - s.start for s in _blob(gathered, image.argmax(), 0.4))
+    body = np.count_nonzero(np.quantile(filled, 0.8, axis=0) > 0.01 * filled.max())
+    if width > _ROUNDEST * height or (field(result).all() and width > _WIDEST * body):
+        return "the organ that takes the tracer up is too wide for a kidney"
+    return ""
+
+
+def _other_kidney(image: np.ndarray, seen: np.ndarray, strong: Spans, middle: int) -> Spans | None:
+    """It lies across the body's midline, most likely at the mirrored place."""
+    sizes = np.array([span.stop - span.start for span in strong])
+    centre = np.array([span.start for span in strong]) + sizes / 2
+    rows, columns = np.indices(image.shape)
+    across = (columns - middle) * np.sign(middle - centre[1]) > 0
+    across[:, strong[1]] = False
+    reach = np.hypot(rows - centre[0], columns - (2 * middle - centre[1])) / sizes[0]
+    contrast = ndimage.gaussian_filter(image, sizes / 5) - ndimage.gaussian_filter(image, sizes / 2)
+    likely = contrast * across * seen * (np.exp(-2 * reach**2) + 0.1)
+    place = np.unravel_index(likely.argmax(), image.shape)
+    if not likely.max() > _FAINTEST * contrast.max():
+        return None
+    usual = tuple(
+        slice(max(at - n // 2, 0), at + n // 2 + 1) for at, n in zip(place, sizes, strict=True)
+    )
+    if contrast[place] < _PLAIN * contrast.max():
+        return usual if seen[usual].mean() > 0.5 else None
+    near = np.zeros(image.shape)
+    near[usual] = image[usual]
+    return _blob(image * across, near.argmax())
+
+
+def _blob(image: np.ndarray, within: Any, level: float = 0.25) -> Spans:
+    """The extent of the structure that holds the pixel with this flat index."""
+    labels, _ = ndimage.label(image >= level * max(image.flat[within], 0))
+    return ndimage.find_objects(1 * (labels == labels.flat[within]))[0]
 
 
 def box_mask(box: Any, result: xr.Dataset) -> np.ndarray:
@@ -152,7 +178,7 @@ def propose_roles(result: xr.Dataset, boxes: Boxes) -> dict[str, list[int]]:
     """Which sources of a renogram are parenchyma, pelvis and blood, by their kinetics.
 
     A source that stands out inside a box is parenchyma if it is well up by the second minute, and
-    pelvis if it comes later. The blood is the source that is highest at the start.
+    pelvis if it comes later. The blood is the source that the fit took its input from.
 
     Parameters
     ----------
@@ -175,9 +201,10 @@ def propose_roles(result: xr.Dataset, boxes: Boxes) -> dict[str, list[int]]:
     [1]
     """
     result = upright(result)
-    first, second = _kinetics(result)
+    heights = np.maximum(result["curves"].max("time").values, 1e-300)
+    first, second = (levels(result, span) / heights for span in ((0, 30), (60, 120)))
     images = ndimage.gaussian_filter(result["images"].values, (0, 1, 1))
-    heights = result["curves"].max("time").values
+    anywhere = np.any([box_mask(box, result) for box in boxes.values()], axis=0)
     renal = np.zeros(len(images), bool)
     for box in boxes.values():
         inside = box_mask(box, result)
@@ -186,6 +213,10 @@ def propose_roles(result: xr.Dataset, boxes: Boxes) -> dict[str, list[int]]:
         stands_out = top > _CONTRAST * np.quantile(images[:, rim], 0.95, axis=1)
         renal |= stands_out & (top * heights > 0.05 * (top * heights).max())
     labels, blood = result["source"].values, int((first / (second + 0.1)).argmax())
+    if "input_function" in result and result["input_function"].attrs.get("source") in labels:
+        blood = labels.tolist().index(result["input_function"].attrs["source"])
+    # The bladder may share a source with a pelvis that does not drain.
+    renal &= images[:, anywhere].max(axis=1) > 0.8 * images.max(axis=(1, 2))
     renal[blood] = False
     return {
         "parenchyma": labels[renal & (second > 0.4)].tolist(),

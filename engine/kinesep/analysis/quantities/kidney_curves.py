@@ -17,16 +17,28 @@ from kinesep.analysis.quantities.kidney_boxes import (
     propose_roles,
     side_of,
 )
+from kinesep.analysis.quantities.kidney_outlines import (
+    DRAINING,
+    FILLED,
+    Regions,
+    above_background,
+    picture,
+    regions_in,
+    uptake_picture,
+)
+from kinesep.analysis.quantities.kidney_stages import fit_stages
 from kinesep.analysis.quantities.renogram import arrival_time
-from kinesep.analysis.roi import roi_curve, source_curves
-from kinesep.axes import upright
+from kinesep.analysis.quantities.timed_curves import frame_edges, not_blood, reaches, timed
+from kinesep.analysis.roi import source_curves
+from kinesep.axes import ordered_like, upright
 from kinesep.errors import InputError
+from kinesep.prepare.flaws import filled_in, flaws_of
 from kinesep.sequence import as_sequence
 
-# A pelvis source with less than this share of a kidney's peak is the other kidney's.
-_LEAST_PELVIS = 0.03
 # A kidney is cut where this share of its peak brightness lies on the edge of the crop.
 _CUT = 0.5
+# Less than this share of the other kidney's uptake cannot be told from background.
+_FAINTEST = 0.015
 
 
 def renal_curves(
@@ -34,6 +46,8 @@ def renal_curves(
     result: xr.Dataset,
     boxes: Boxes | None = None,
     roles: Mapping[str, list[int]] | None = None,
+    *,
+    pelves: Boxes | None = None,
 ) -> xr.Dataset:
     """Each kidney's curve, separated and by a conventional ROI.
 
@@ -46,15 +60,20 @@ def renal_curves(
     boxes : dict, optional
         As `find_kidneys` returns them, which is the default.
     roles : dict, optional
-        As `propose_roles` returns them, which is the default.
+        As `propose_roles` returns them, which is the default. Only the "blood" is used, since
+        each kidney is separated on its own.
+    pelves : dict, optional
+        For a side, the box that its pelvis lies in, to correct the one that was found.
 
     Returns
     -------
     Dataset
-        Each `side`'s summed `kidney` curve and the `blood`, by `approach` ("separated" or "ROI"),
-        in the study's units; the separated `parenchyma`; and the `roi` and its `background`. The
-        coordinates `no_kidney`, `no_parenchyma` and `no_split` say why a curve is NaN or a split
-        would be wrong. `attrs["time_zero"]` is the tracer's arrival, in seconds.
+        In the study's units: each `side`'s summed `kidney` curve and the `blood`, by `approach`
+        ("separated" or "ROI"); the separated `parenchyma` and `pelvis`; and the `outer` ROI's
+        curve. `background_ratio` is the background over the kidney's counts, during uptake.
+        On the `picture` of the second minute: the `roi`, `pelvis_roi` and `background`. The
+        coordinates `no_kidney`, `no_parenchyma`, `no_split` and `no_blood` say why a curve is NaN
+        or a number would be wrong. `attrs["time_zero"]` is the tracer's arrival, in seconds.
 
     Examples
     --------
@@ -64,85 +83,118 @@ def renal_curves(
     >>> ks.renal_curves(study, result).kidney.dims
     ('approach', 'side', 'time')
     """
-    result, whole = upright(result), upright(as_sequence(sequence))
+    given = ordered_like(as_sequence(sequence), result["mask"])
+    frames, result, whole = _tracer_frames(given, result), upright(result), upright(given)
     boxes = boxes or find_kidneys(result, whole)
     if not set(boxes) <= set(SIDES):
         raise InputError(f"boxes must be given for {SIDES}, not {tuple(boxes)}")
-    roles = roles or propose_roles(result, boxes)
-    chosen = {role: list(roles.get(role, [])) for role in ("parenchyma", "pelvis", "blood")}
-    for role, labels in chosen.items():
-        if not set(labels) <= set(result["source"].values.tolist()) or not (
-            labels or role == "pelvis"
-        ):
-            raise InputError(f"choose one or more of the fit's sources as the {role}")
-    if set(chosen["parenchyma"]) & set(chosen["pelvis"]):
-        raise InputError("a source cannot be both parenchyma and pelvis")
-    sequence = whole.sel(time=result["time"].values)
-    if "decay_factor" in result:
-        sequence = sequence * result["decay_factor"]
-    if "baseline" in result:
-        sequence = sequence - result["baseline"]
-    brightness = result["images"] * result["curves"].max("time")
-    others = result.drop_sel(source=chosen["parenchyma"] + chosen["pelvis"])
-
-    def net(roi: np.ndarray, fit: xr.Dataset | None = None) -> xr.DataArray:
-        """The sum over a region, of the study or of a fit's sources, above the level around it."""
-        if fit is None:
-            return roi_curve(sequence, roi, _ring(roi)) * roi.sum()
-        return (source_curves(fit, roi) - source_curves(fit, _ring(roi))).sum("source") * roi.sum()
-
-    cortex, pelvis = (
-        brightness.sel(source=chosen[role]).sum("source").values
-        for role in ("parenchyma", "pelvis")
-    )
-    outlines = {side: _outline(cortex, pelvis, box_mask(boxes[side], result)) for side in boxes}
-    no_kidney = _absences(outlines, result, whole)
-    no_parenchyma, no_split = dict(no_kidney), next(filter(None, no_kidney.values()), "")
-    kidneys, parenchyma, conventional = np.full((3, len(SIDES), result.sizes["time"]), np.nan)
-    rois = np.zeros((len(SIDES), *cortex.shape), bool)
+    time_zero, seen = _time_zero(whole, result), field(result)
+    blood, heart = _blood(result, (roles or propose_roles(result, boxes)).get("blood"))
+    uptake, late = uptake_picture(result), picture(result, DRAINING)
+    masks = {side: box_mask(box, result) for side, box in boxes.items()}
+    regions = {side: regions_in(mask, uptake, late, seen) for side, mask in masks.items()}
+    no_kidney = _absences({side: found.outline for side, found in regions.items()}, result, whole)
+    since = timed(blood, "the blood", time_zero)
+    no_inflow = not_blood(blood) or _misses_transit(since)
+    early = np.abs(since["time"].values - np.mean(FILLED)) <= np.ptp(FILLED)
+    kidney, conventional, parenchyma, outer = np.full((4, len(SIDES), len(frames)), np.nan)
+    roi, ring, pelvis = np.zeros((3, len(SIDES), *seen.shape), bool)
+    overlap, no_split = np.full(len(SIDES), np.nan), ""
     for row, side in enumerate(SIDES):
         if no_kidney[side]:
             continue
-        rois[row] = roi = outlines[side] & field(result)
-        # Two kidneys may share a source, so each one's own curve comes from its own pixels: what
-        # was measured there, less the sources that lie over it.
-        wide = ndimage.binary_dilation(roi)
-        kidneys[row], conventional[row] = net(wide) - net(wide, others), net(roi)
-        drained = net(wide, result.sel(source=chosen["pelvis"])).values
-        if drained.max() > _LEAST_PELVIS * kidneys[row].max():
-            parenchyma[row] = kidneys[row] - drained
-        else:
-            no_parenchyma[side] = "no source has the role of this kidney's pelvis"
-        edge = roi & ndimage.binary_dilation(~field(result))
-        if cortex[edge].max(initial=0) > _CUT * cortex[roi].max():
-            no_split = no_split or f"the fit's crop cuts through the {side} kidney"
-    vessels = ndimage.gaussian_filter(
-        brightness.sel(source=chosen["blood"]).sum("source").values, 1
-    )
-    heart = vessels > 0.7 * vessels.max()
-    bloods = [
-        source_curves(result, heart).sel(source=chosen["blood"]).sum("source"),
-        roi_curve(sequence, heart),
-    ]
+        found, may_drain = regions[side], regions[side].counted
+        if pelves and side in pelves:
+            found = found._replace(pelvis=box_mask(pelves[side], result) & found.outline)
+            may_drain = ndimage.binary_dilation(found.pelvis, iterations=2)
+        roi[row], ring[row], pelvis[row] = found.outline, found.background, found.pelvis
+        pixels = above_background(frames, found)
+        kidney[row] = pixels.sum(axis=1)
+        if not no_inflow:
+            kidney[row], parenchyma[row] = fit_stages(pixels, since, may_drain[found.counted])
+        overlap[row] = (
+            frames[early][:, found.counted].sum() / (kidney[row, early].sum() or np.nan) - 1
+        )
+        rim = found.outline & ~ndimage.binary_dilation(found.pelvis, iterations=2)
+        conventional[row], outer[row] = (_by_roi(frames, r, found) for r in (found.outline, rim))
+        edge = found.outline & ndimage.binary_dilation(~seen, border_value=1)
+        if uptake[edge].max(initial=0) > _CUT * uptake[found.outline].max():
+            what = "the edge of the field" if seen.all() else "the fit's crop"
+            no_split = f"{what} cuts through the {side} kidney"
+    uptakes = kidney[:, early].sum(axis=1)
+    for row in np.flatnonzero((uptakes < _FAINTEST * uptakes[::-1]) & (uptakes[::-1] > 0)):
+        no_kidney[SIDES[row]] = f"no {SIDES[row]} kidney takes anything up"
+        kidney[row] = conventional[row] = parenchyma[row] = outer[row] = np.nan
+    no_split = next(filter(None, no_kidney.values()), no_split)
     units, space = {"units": result["curves"].attrs.get("units", "")}, result["mask"].dims
+    bloods = [blood.values, frames[:, heart].mean(axis=1)]
     return xr.Dataset(
         {
-            "kidney": (("approach", "side", "time"), [kidneys, conventional], units),
+            "kidney": (("approach", "side", "time"), [kidney, conventional], units),
             "blood": (("approach", "time"), np.array(bloods), units),
-            "parenchyma": (("side", "time"), np.array(parenchyma), units),
-            "roi": (("side", *space), np.array(rois)),
-            "background": (("side", *space), np.array([_ring(roi) for roi in rois])),
+            "parenchyma": (("side", "time"), parenchyma, units),
+            "pelvis": (("side", "time"), kidney - parenchyma, units),
+            "outer": (("side", "time"), outer, units),
+            "background_ratio": ("side", overlap),
+            "picture": (space, picture(result, FILLED), units),
+            "roi": (("side", *space), roi),
+            "pelvis_roi": (("side", *space), pelvis),
+            "background": (("side", *space), ring),
         },
         {
             **result["time"].coords,
             "approach": ["separated", "ROI"],
             "side": list(SIDES),
             "no_kidney": ("side", list(no_kidney.values())),
-            "no_parenchyma": ("side", list(no_parenchyma.values())),
+            "no_parenchyma": ("side", [reason or no_inflow for reason in no_kidney.values()]),
             "no_split": no_split,
+            "no_blood": not_blood(blood),
         },
-        {"time_zero": _time_zero(whole, result)},
+        {"time_zero": time_zero},
     )
+
+
+def _tracer_frames(whole: xr.DataArray, result: xr.Dataset) -> np.ndarray:
+    """The measured frames as the fit saw them: mended, corrected, and without a baseline."""
+    sequence = filled_in(whole.sel(time=result["time"].values), flaws_of(result))
+    if "decay_factor" in result:
+        sequence = sequence * result["decay_factor"]
+    if "baseline" in result:
+        sequence = sequence - result["baseline"]
+    return upright(sequence).values
+
+
+def _blood(result: xr.Dataset, labels: list[int] | None) -> tuple[xr.DataArray, np.ndarray]:
+    """The blood's curve, and the region that an operator would draw for it."""
+    if not labels or not set(labels) <= set(result["source"].values.tolist()):
+        raise InputError("choose one or more of the fit's sources as the blood")
+    chosen = result.sel(source=list(labels))
+    brightness = (chosen["images"] * chosen["curves"].max("time")).sum("source").values
+    vessels = ndimage.gaussian_filter(brightness, 1)
+    heart = vessels >= 0.7 * vessels.max()
+    curve = source_curves(chosen, heart).sum("source")
+    if "input_function" not in result:
+        return curve, heart
+    used = result["input_function"]
+    if used.attrs.get("source", labels[0]) != labels[0] or len(labels) > 1:
+        return curve, heart
+    return used * curve.max(), heart
+
+
+def _misses_transit(since: xr.DataArray) -> str:
+    if frame_edges(since)[0][0] > 15:
+        return "the blood curve misses the first pass"
+    return "the study is too short for urine to leave the parenchyma" * (
+        reaches(since) < DRAINING[0]
+    )
+
+
+def _by_roi(frames: np.ndarray, roi: np.ndarray, regions: Regions) -> np.ndarray:
+    """The sum over a region, above the mean of a ring around the kidney."""
+    ring = ndimage.binary_dilation(regions.outline, iterations=4) & ~ndimage.binary_dilation(
+        regions.outline, iterations=2
+    )
+    return frames[:, roi].sum(axis=1) - roi.sum() * frames[:, ring].mean(axis=1)
 
 
 def _time_zero(whole: xr.DataArray, result: xr.Dataset) -> float:
@@ -174,20 +226,3 @@ def _absences(
     if together is None:
         raise InputError("both boxes lie on one kidney, whose side cannot be told; give one box")
     return {side: f"both boxes lie on the {together} kidney" * (side != together) for side in SIDES}
-
-
-def _ring(roi: np.ndarray) -> np.ndarray:
-    return ndimage.binary_dilation(roi, iterations=3) & ~ndimage.binary_dilation(roi)
-
-
-def _outline(parenchyma: np.ndarray, pelvis: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """What an operator would draw: the kidney's outline with its hilum closed, and a margin."""
-    cortex, centre = (ndimage.gaussian_filter(image, 1.0) * box for image in (parenchyma, pelvis))
-    if not cortex.max() > 0:
-        return box
-    floor = np.quantile(cortex[box], 0.1)
-    outline = cortex > floor + 0.2 * (cortex.max() - floor)
-    outline |= centre > max(0.3 * centre.max(), 0.3 * cortex.max(), 2 * np.median(centre[box]))
-    reach = max(2, round(box.any(axis=0).sum() / 3))
-    closed = ndimage.binary_closing(np.pad(outline, reach), iterations=reach)
-    return ndimage.binary_dilation(closed[reach:-reach, reach:-reach]) & box

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from kinesep.analysis.quantities.diuretic import diuretic_response, half_time
 from kinesep.analysis.quantities.graphical import line, patlak_axes
 from kinesep.analysis.quantities.retention import VASCULAR_PHASE, deconvolve, transit_times
 from kinesep.analysis.quantities.timed_curves import (
@@ -105,17 +106,6 @@ def _peak(kidney: xr.DataArray) -> tuple[float, float, str]:
     return float(fine[curve.argmax()]), float(curve.max()), ""
 
 
-def _half_time(kidney: xr.DataArray, peak_time: float, peak: float) -> float:
-    after = kidney.sel(time=slice(peak_time, None))
-    times, values = np.r_[peak_time, after["time"].values], np.r_[peak, after.values]
-    # One noisy frame below half is no crossing.
-    below = (values <= peak / 2) & (np.r_[values[1:], 0] <= 0.55 * peak)
-    if not below.any():
-        return np.nan
-    pair = [below.argmax(), below.argmax() - 1]
-    return float(np.interp(peak / 2, values[pair], times[pair]) - peak_time)
-
-
 def _at_twenty_minutes(kidney: xr.DataArray) -> tuple[float, str]:
     """From a line through the frames around that time, which may be the study's very end."""
     if reaches(kidney) < _TWENTY_MINUTES - _MISSED_SECONDS:
@@ -152,6 +142,7 @@ def renogram(
     *,
     time_zero: float | None = None,
     uptake_window: tuple[float, float] = UPTAKE_WINDOW,
+    furosemide: float | None = None,
 ) -> xr.Dataset:
     """The quantities of one kidney's curve.
 
@@ -165,6 +156,9 @@ def renogram(
         The injection, in seconds on the curves' clock. By default, the tracer's arrival.
     uptake_window : (float, float)
         Its start and end, in seconds after `time_zero`.
+    furosemide : float, optional
+        When the diuretic was given, in seconds on the curves' clock. It adds the
+        `diuretic_half_time` in seconds, and the `diuretic_remainder` 20 minutes later.
 
     Returns
     -------
@@ -193,15 +187,17 @@ def renogram(
         no_inflow = "the blood curve misses the first pass"
     late, short = _at_twenty_minutes(kidney)
     peak_time, peak, no_peak = _peak(kidney)
-    half_time = np.nan if no_peak else _half_time(kidney, peak_time, peak)
+    halved = np.nan if no_peak else half_time(kidney, peak_time, peak)
     found = {
         "time_to_peak": quantity(peak_time, "s", no_peak),
-        "half_time": quantity(half_time, "s", no_peak or "not reached" * bool(np.isnan(half_time))),
+        "half_time": quantity(halved, "s", no_peak or "not reached" * bool(np.isnan(halved))),
         "ratio_20_min_to_peak": quantity(late / peak, "", short or no_peak * bool(np.isnan(peak))),
         "nora": quantity(late / (uptake or np.nan), "", short or no_uptake),
         "output_efficiency": quantity(0, "", short or no_inflow),
         "mean_transit_time": quantity(0, "s", no_inflow),
     }
+    if furosemide is not None:
+        found |= diuretic_response(kidney, furosemide - time_zero)
     if not no_inflow:
         retention, cleared = deconvolve(kidney, blood)
         found |= transit_times(retention)

@@ -14,6 +14,29 @@ VASCULAR_PHASE, _SHORTEST_TRANSIT = 45.0, 90.0
 _EMPTIED = 0.1
 
 
+def responses(
+    frames: xr.DataArray, blood: xr.DataArray, lags: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """What each frame holds of the tracer whose age lies between each two lags, in seconds.
+
+    Second comes the same for the vascular phase: the blood itself, and then in steps of 5 s.
+    """
+    starts, ends = frame_edges(frames)
+    lengths = (ends - np.where(ends > 0, np.maximum(starts, 0), starts))[:, None]
+    once = integral_of(blood)
+    twice = once.antiderivative()
+
+    def frame_means(function: Callable[[np.ndarray], np.ndarray], lag: np.ndarray) -> np.ndarray:
+        late, early = (function(np.maximum(edge[:, None] - lag, 0)) for edge in (ends, starts))
+        return (late - early) / lengths
+
+    by_age, passing = (
+        -np.diff(frame_means(twice, ages), axis=1)
+        for ages in (lags, np.arange(0, VASCULAR_PHASE + 1, 5))
+    )
+    return by_age, np.hstack([frame_means(once, np.zeros(1)), passing])
+
+
 def deconvolve(kidney: xr.DataArray, blood: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
     """H in R = P * (H + V), and R without P * V, the blood in the kidney.
 
@@ -27,16 +50,8 @@ def deconvolve(kidney: xr.DataArray, blood: xr.DataArray) -> tuple[xr.DataArray,
     lags = np.unique(
         np.r_[np.arange(_SHORTEST_TRANSIT, min(end, 600), 5), np.arange(600, end, 20), end]
     )
-    once = integral_of(blood)
-    twice = once.antiderivative()
-
-    def frame_means(function: Callable[[np.ndarray], np.ndarray], lag: np.ndarray) -> np.ndarray:
-        late, early = (function(np.maximum(edge[:, None] - lag, 0)) for edge in (ends, starts))
-        return (late - early) / (ends - starts)[:, None]
-
-    boxes = frame_means(twice, np.zeros(1)) - frame_means(twice, lags)
-    passing = -np.diff(frame_means(twice, np.arange(0, VASCULAR_PHASE + 1, 5)), axis=1)
-    vascular = np.hstack([frame_means(once, np.zeros(1)), passing])
+    by_age, vascular = responses(kidney[used], blood, np.r_[0, lags])
+    boxes = np.cumsum(by_age, axis=1)
     weights = np.sqrt(ends - starts)
     design = np.hstack([boxes, vascular]) * weights[:, None]
     norms = np.linalg.norm(design, axis=0) + 1e-300
