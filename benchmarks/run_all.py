@@ -17,7 +17,9 @@ PARTS = (
     "scale",
     "paper_method",
     "spatiotemporal",
+    "real_studies",
     "scoreboard",
+    "kidneys",
     "quantities",
     "stability",
 )

@@ -1,4 +1,4 @@
-"""Curve error of every tracer method and of NMF.
+"""Curve error of every tracer method of NMF, and of ROIs drawn on the true images.
 
 Sets that need third-party data are left out unless KINESEP_DATA names its folder.
 """
@@ -23,7 +23,12 @@ CONDITIONS = ("normal", "unequal", "obstructed")
 
 
 def phantom_sets(seeds):
-    renogram = ks.phantoms.renogram
+    renogram, patient = ks.phantoms.renogram, ks.phantoms.renal_patient
+    yield "Renal patients", [patient(seed, obstructed=seed % 3 == 2) for seed in seeds]
+    yield "With a vein", [patient(seed, vein=True, injection=seed % 30) for seed in seeds]
+    yield "PET patients", [ks.phantoms.pet_patient(seed) for seed in seeds]
+    yield "DCE patients", [ks.phantoms.dce_patient(seed) for seed in seeds]
+    yield "With breathing", [ks.phantoms.dce_patient(seed, breathing=1) for seed in seeds[:3]]
     yield "Three discs", [ks.phantoms.three_discs(seed) for seed in seeds]
     for counts in (10, 40, 160):
         studies = [renogram(CONDITIONS[seed % 3], seed, counts=counts) for seed in seeds]
@@ -78,10 +83,12 @@ def coverage(result, study):
 
 
 def measure(study, methods):
-    """Methods of fixed rank are told the true one; the others start from six."""
+    """Methods of fixed rank are told the true one; the papers' others start from six."""
     rank, row = study.sizes["source"], {}
     for method in methods:
-        result = ks.separate(study, method, r_max=rank if method == "cam-cm" else 6)
+        result = ks.separate(
+            study, method, r_max={"cam-cm": rank, "smooth-dc": None}.get(method, 6)
+        )
         row[method] = float(ks.score(result, study).mse.mean())
         if method == "smooth-dc":
             row |= {
@@ -94,9 +101,12 @@ def measure(study, methods):
     row["NMF"] = float(
         ks.score(nmf(study.sequence - study.get("baseline", 0), rank), study).mse.mean()
     )
-    regions = study["regions"] if "regions" in study else study.images.roll(y=1) > 0.3
-    hints = {str(source): regions.sel(source=source) for source in study.source.values[:3]}
-    row["hinted"] = float(ks.score(ks.separate(study, r_max=6, hints=hints), study).mse.mean())
+    if "regions" in study:
+        regions = study["regions"] > 0
+    else:
+        regions = study.images > 0.5 * study.images.max(["y", "x"])
+    means = (study.sequence - study.get("baseline", 0)).where(regions).mean(["y", "x"])
+    row["ROI"] = float(ks.score(means.transpose("source", "time").values, study).mse.mean())
     return row
 
 

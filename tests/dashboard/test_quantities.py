@@ -74,7 +74,9 @@ def test_the_renal_table_follows_boxes_sides_roles_and_timing(tmp_path):
     page.window.model.update(left=80, right=150)
     pelvis = settled(page).picture.pelves["left"].model
     pelvis.left -= 1
-    pelves["left"] = [[-pelvis.top, -pelvis.bottom], [pelvis.left, pelvis.right]]
+    pelves["left"] = np.array(
+        [[-pelvis.top, -pelvis.bottom], [pelvis.left, pelvis.right]], int
+    ).tolist()
     page.furosemide.value = 300
     settled(page).confirm()
     assert_table(time_zero=10, uptake_window=(70, 140), furosemide=300)

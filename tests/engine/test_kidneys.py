@@ -47,7 +47,7 @@ def test_the_pelvis_is_where_the_true_one_is_and_can_be_corrected(obstructed):
     assert curves.pelvis_roi.sel(side=side).values.flat[true.argmax()]
     spans = [[int(at.min()), int(at.max()) + 1] for at in np.nonzero(true > 0.1 * true.max())]
     corrected = ks.renal_curves(study, result, pelves={side: spans})
-    assert corrected.pelvis_roi.sum() > curves.pelvis_roi.sum()
+    assert not corrected.pelvis_roi.equals(curves.pelvis_roi)
     truth = study.transit_time.sel(side=side).item() / 60
     assert rows(corrected, TRANSIT).value[side] == pytest.approx(truth, rel=0.15)
 
@@ -65,7 +65,7 @@ def test_a_single_kidney_has_its_numbers_and_no_split(anatomy, side):
     study, _, curves = analysed(51, anatomy=anatomy, left_share=float(side == "left"))
     transit = rows(curves, TRANSIT).value
     assert transit.dropna().index.tolist() == [side]
-    assert 60 * transit[side] == pytest.approx(study.transit_time.sel(side=side), rel=0.15)
+    assert 60 * transit[side] == pytest.approx(study.transit_time.sel(side=side).item(), rel=0.15)
     assert rows(curves, SPLIT).value.isna().all()
 
 

@@ -93,9 +93,11 @@ def test_bad_frames_and_samples_get_no_weight_and_are_named(patient, result, pla
 
 
 def test_a_signal_that_falls_with_the_bolus_is_refused():
-    study = ks.phantoms.dce_patient()
+    since = np.maximum(np.arange(60) - 12, 0) / 4
+    bolus = since**2 * np.exp(-2 * since) + 0.01 * (since > 0)
+    signal = 500 * np.exp(-np.multiply.outer(bolus, np.add.outer(*[np.linspace(0.5, 2, 32)] * 2)))
     with pytest.raises(ks.InputError, match="falls"):
-        ks.separate(study.baseline + 3 * study.baseline.max() - (study.sequence - study.baseline))
+        ks.separate(np.random.default_rng(0).normal(signal, 5))
 
 
 def test_units_choose_no_prior():

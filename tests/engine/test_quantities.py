@@ -86,9 +86,8 @@ def test_split_function_and_transit_time_of_phantoms():
         table = ks.renal_table(ks.renal_curves(phantom, ks.separate(phantom))).set_index("quantity")
         split = table.loc["Split function, integral"]
         errors.append(abs(split[split.side == "left"].value.to_numpy() - 100 * share))
-        transit += list(
-            60 * table.loc["Mean transit time, parenchyma"].value / phantom.transit_time
-        )
+        own = table[table.approach == "separated"].loc["Mean transit time, parenchyma"]
+        transit += list(60 * own.value / phantom.transit_time)
     separated, conventional = np.mean(errors, axis=0)
     assert separated < min(2, conventional / 2)
     assert np.abs(np.subtract(transit, 1)).mean() < 0.1

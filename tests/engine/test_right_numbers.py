@@ -134,10 +134,10 @@ def test_no_split_from_a_cut_kidney_and_no_side_from_half_a_body(fit):
         ks.find_kidneys(ks.separate(RENOGRAM.sequence[:, :, :32]))
 
 
-def test_no_parenchymal_transit_without_a_pelvis(fit):
+def test_parenchymal_transit_needs_no_pelvis_source(fit):
     boxes = ks.find_kidneys(fit)
     found = table(RENOGRAM, fit, boxes, ks.propose_roles(fit, boxes) | {"pelvis": []})
-    assert found.value[PARENCHYMA].isna().all() and "pelvis" in found.note[PARENCHYMA, "left"]
+    np.testing.assert_allclose(60 * found.value[PARENCHYMA], RENOGRAM.transit_time, rtol=0.1)
 
 
 PET = ks.phantoms.pet(shape=(48, 48), noise=0.2)

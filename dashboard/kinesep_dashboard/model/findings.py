@@ -124,7 +124,7 @@ def _renal_basis(found: Renal, names: dict[int, str]) -> str:
     return (
         f"Sides and roles are {'confirmed' if found.confirmed else 'not confirmed yet'}; the blood "
         f"is {blood}. Time zero is at {found.time_zero:g} s, with uptake from {found.window[0]:g} "
-        f"to {found.window[1]:g} s after it.{diuretic} ± is a 95% interval, as measured on phantoms."
+        f"to {found.window[1]:g} s after it.{diuretic} ± is a 95% interval, measured on phantoms."
     )
 
 

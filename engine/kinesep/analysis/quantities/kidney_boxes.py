@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from kinesep.analysis.quantities.kidney_outlines import (
     FILLED,
-    PERFUSED,
+    gathered_picture,
     levels,
     picture,
     uptake_picture,
@@ -27,7 +27,7 @@ Spans = tuple[slice, ...]
 _CONTRAST = 2.5
 # A kidney is no wider than these shares of the body's width, and of its own length.
 _WIDEST, _ROUNDEST = 0.36, 1.25
-# The other kidney's uptake, as a share of the stronger one's: to be found, and to show its own size.
+# The other kidney's share of the stronger one's uptake: to be found, and to show its own size.
 _FAINTEST, _PLAIN = 0.02, 0.25
 
 
@@ -131,8 +131,7 @@ def _no_renogram(result: xr.Dataset, sequence: Any, image: np.ndarray) -> str:
     if not image.max() > 0.1 * filled.max():
         return "nothing fills like a kidney"
     # The whole organ, and not only what stands above its broad part.
-    gathered = filled - 0.7 * picture(result, PERFUSED)
-    height, width = (s.stop - s.start for s in _blob(gathered, image.argmax(), 0.4))
+    height, width = (s.stop - s.start for s in _blob(gathered_picture(result), image.argmax(), 0.4))
     body = np.count_nonzero(np.quantile(filled, 0.8, axis=0) > 0.01 * filled.max())
     if width > _ROUNDEST * height or (field(result).all() and width > _WIDEST * body):
         return "the organ that takes the tracer up is too wide for a kidney"

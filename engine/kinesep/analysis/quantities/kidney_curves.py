@@ -22,6 +22,7 @@ from kinesep.analysis.quantities.kidney_outlines import (
     FILLED,
     Regions,
     above_background,
+    narrow_part,
     picture,
     regions_in,
     uptake_picture,
@@ -32,15 +33,19 @@ from kinesep.analysis.quantities.timed_curves import frame_edges, not_blood, rea
 from kinesep.analysis.roi import source_curves
 from kinesep.axes import ordered_like, upright
 from kinesep.errors import InputError
+from kinesep.numerics.threads import at_work
 from kinesep.prepare.flaws import filled_in, flaws_of
 from kinesep.sequence import as_sequence
 
 # A kidney is cut where this share of its peak brightness lies on the edge of the crop.
 _CUT = 0.5
+# A slow kidney passes little on within minutes, and must keep its whole outline.
+_SLACK = 3.0
 # Less than this share of the other kidney's uptake cannot be told from background.
 _FAINTEST = 0.015
 
 
+@at_work()
 def renal_curves(
     sequence: Any,
     result: xr.Dataset,
@@ -90,7 +95,7 @@ def renal_curves(
         raise InputError(f"boxes must be given for {SIDES}, not {tuple(boxes)}")
     time_zero, seen = _time_zero(whole, result), field(result)
     blood, heart = _blood(result, (roles or propose_roles(result, boxes)).get("blood"))
-    uptake, late = uptake_picture(result), picture(result, DRAINING)
+    uptake, late = uptake_picture(result, _SLACK), narrow_part(picture(result, DRAINING))
     masks = {side: box_mask(box, result) for side, box in boxes.items()}
     regions = {side: regions_in(mask, uptake, late, seen) for side, mask in masks.items()}
     no_kidney = _absences({side: found.outline for side, found in regions.items()}, result, whole)
@@ -122,7 +127,7 @@ def renal_curves(
             what = "the edge of the field" if seen.all() else "the fit's crop"
             no_split = f"{what} cuts through the {side} kidney"
     uptakes = kidney[:, early].sum(axis=1)
-    for row in np.flatnonzero((uptakes < _FAINTEST * uptakes[::-1]) & (uptakes[::-1] > 0)):
+    for row in np.flatnonzero((uptakes < _FAINTEST * uptakes[::-1]) & (uptakes[::-1] > 0)).tolist():
         no_kidney[SIDES[row]] = f"no {SIDES[row]} kidney takes anything up"
         kidney[row] = conventional[row] = parenchyma[row] = outer[row] = np.nan
     no_split = next(filter(None, no_kidney.values()), no_split)

@@ -6,7 +6,8 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
-from kinesep.analysis.quantities.timed_curves import frame_edges, timed
+from kinesep.analysis.quantities.retention import responses
+from kinesep.analysis.quantities.timed_curves import frame_edges, reaches, timed
 from kinesep.errors import InputError
 from kinesep.methods.registry import is_signed
 
@@ -39,10 +40,44 @@ def picture(result: xr.Dataset, span: tuple[float, float]) -> np.ndarray:
     return ndimage.gaussian_filter(image, max(image.shape) / 128)
 
 
-def uptake_picture(result: xr.Dataset) -> np.ndarray:
-    """What has gathered since the blood arrived, above anything broader than a kidney."""
-    image = np.maximum(picture(result, FILLED) - 0.7 * picture(result, PERFUSED), 0)
+def gathered_picture(result: xr.Dataset) -> np.ndarray:
+    """What has gathered since the blood arrived."""
+    return np.maximum(picture(result, FILLED) - 0.7 * picture(result, PERFUSED), 0)
+
+
+def uptake_picture(result: xr.Dataset, slack: float = 1) -> np.ndarray:
+    """What has gathered and will move on, above anything that is broader than a kidney.
+
+    With `slack`, that many times as much may have gathered as is seen to move on.
+    """
+    image = np.minimum(gathered_picture(result), slack * _passing_picture(result))
+    return narrow_part(image)
+
+
+def narrow_part(image: np.ndarray) -> np.ndarray:
     return image - ndimage.grey_opening(image, max(image.shape) // 5)
+
+
+def _passing_picture(result: xr.Dataset) -> np.ndarray | float:
+    """What leaves again within minutes. A liver keeps what it takes, and tissue leaks it slowly."""
+    if "input_function" not in result:
+        return np.inf
+    curves = timed(result["curves"], "the study")
+    active = curves.values.any(axis=1)
+    start = frame_edges(curves[active])[0][0]
+    blood = timed(result["input_function"], "the study", start)[active]
+    if reaches(blood) < DRAINING[1]:
+        return np.inf
+    lags = np.r_[np.arange(0, reaches(blood), 10), np.inf]
+    ages = lags[:-1, None] + 5
+    kernels = np.c_[np.clip((350 - ages) / 200, 0, 1), np.exp(-ages / [5, 25, 500, np.inf])]
+    design = responses(blood, blood, lags)[0] @ kernels
+    shares = np.linalg.lstsq(design, curves.values[active])[0][0]
+    height = np.interp(FILLED[1], blood["time"].values, design[:, 0])
+    image = np.tensordot(height * shares, result["images"].values, 1)
+    image = ndimage.gaussian_filter(image, max(image.shape) / 128)
+    # A pelvis that fills comes out below zero.
+    return ndimage.grey_closing(np.abs(image), max(3, max(image.shape) // 16))
 
 
 def regions_in(box: np.ndarray, uptake: np.ndarray, late: np.ndarray, seen: np.ndarray) -> Regions:
@@ -58,8 +93,15 @@ def regions_in(box: np.ndarray, uptake: np.ndarray, late: np.ndarray, seen: np.n
     floor = np.quantile(late[box], 0.2)
     bright = outline & (uptake >= 0.5 * uptake[outline].max())
     share = np.quantile((late[bright] - floor) / (uptake[bright] + 1e-30), 0.2)
-    excess = (late - floor - share * uptake) * box
-    top = np.where(outline, excess, -np.inf).argmax()
+    excess = (
+        (late - floor - share * uptake)
+        * box
+        * ndimage.binary_dilation(outline, iterations=4 * step)
+    )
+    # It lies halfway down the kidney, where no liver or spleen reaches.
+    rows = np.nonzero(outline)[0]
+    central = np.exp(-(((np.arange(len(box)) - rows.mean()) / (rows.std() + 1)) ** 2))
+    top = np.where(outline, excess * central[:, None], -np.inf).argmax()
     parts, _ = ndimage.label(excess >= _PELVIS * excess.flat[top])
     pelvis = (parts == parts.flat[top]) & ndimage.binary_dilation(outline, iterations=3 * step)
     outline = _closed(outline | pelvis, 2 * step) & box & seen

@@ -12,6 +12,7 @@ from kinesep.analysis.quantities.graphical import patlak_axes
 from kinesep.analysis.quantities.kidney_boxes import SIDES
 from kinesep.analysis.quantities.renogram import UPTAKE_WINDOW, renogram, split_function
 from kinesep.analysis.quantities.timed_curves import quantity, timed
+from kinesep.numerics.threads import at_work
 
 RESEARCH_USE = "For research use only, not for diagnosis."
 
@@ -29,7 +30,7 @@ class Row(NamedTuple):
 # The doubts were set so that they cover 95% of the errors on `phantoms.renal_patient`.
 _SPLITS = {
     "integral": Row("Split function, integral", "%", 100, (2.6, 4.8), False),
-    "patlak": Row("Split function, Patlak-Rutland", "%", 100, (2.5, 7.2), False),
+    "patlak": Row("Split function, Patlak-Rutland", "%", 100, (2.9, 7.2), False),
 }
 _WHOLE_KIDNEY = {
     "time_to_peak": Row("Time to peak", "min", 1 / 60, (0.08, 0.11)),
@@ -37,10 +38,10 @@ _WHOLE_KIDNEY = {
     "ratio_20_min_to_peak": Row("20 min / peak", "", 1, (0.037, 0.04), False),
     "nora": Row("NORA at 20 min", "", 1, (0.13, 0.19)),
     "output_efficiency": Row("Output efficiency at 20 min", "%", 100, (2.2, 17), False),
-    "mean_transit_time": Row("Mean transit time, whole kidney", "min", 1 / 60, (0.07, 0.5)),
+    "mean_transit_time": Row("Mean transit time, whole kidney", "min", 1 / 60, (0.085, 0.5)),
 }
 _PARENCHYMA = {
-    "mean_transit_time": Row("Mean transit time, parenchyma", "min", 1 / 60, (0.15, 1.0))
+    "mean_transit_time": Row("Mean transit time, parenchyma", "min", 1 / 60, (0.19, 1.1))
 }
 _DIURETIC = {
     "diuretic_half_time": Row("Half time after furosemide", "min", 1 / 60, (0.2, 0.26)),
@@ -49,6 +50,7 @@ _DIURETIC = {
 _COLUMNS = ["quantity", "approach", "side", "value", "units", "note", "uncertainty"]
 
 
+@at_work()
 def renal_table(
     curves: xr.Dataset,
     *,
@@ -87,7 +89,7 @@ def renal_table(
     timing = {"time_zero": time_zero, "uptake_window": uptake_window}
     whole_kidney = _WHOLE_KIDNEY | (_DIURETIC if furosemide is not None else {})
     ratios = curves["background_ratio"].values if "background_ratio" in curves else np.zeros(2)
-    rows = []
+    rows: list[tuple] = []
 
     def measured(
         part: xr.Dataset, objection: str, measure: Callable, *own: Any, **more: Any

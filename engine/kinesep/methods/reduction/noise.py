@@ -16,8 +16,8 @@ _SMOOTH, _STRONG = 0.2, 30
 # A block may jump this many times as much as most do before it loses weight.
 _UNREST = 2.0
 _MEDIAN_JUMP = 2.73  # of the squared second difference of unit noise
-# As a share of the mean: no value is taken to be less noisy than this.
-_QUIET = 0.1
+# As shares of the mean: no value, and no frame, is taken to be less noisy than these.
+_FAINT, _QUIET = 0.05, 0.1
 # The degree of the trend that corrects the frames' noise.
 _TREND = 3
 
@@ -58,9 +58,8 @@ def evened(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Factors for frames and blocks that give every frame and every block the same mean noise.
 
-    Last comes the variance that each value is left with. It is taken as a constant plus a multiple of
-    the signal, which covers counts, MR and what lies between, and then
-    corrected frame by frame.
+    Last comes the variance that each value is left with. It is taken as a constant plus a multiple
+    of the signal, which covers counts and MR, and is then corrected frame by frame.
     """
     directions, fit, squares = residual(means * gains, blur)
     free = 1 - (directions**2).sum(axis=1)
@@ -76,7 +75,7 @@ def evened(
     constant, slope = np.maximum(np.linalg.solve(sums, [weight @ seen, (weight * level) @ seen]), 0)
     if not constant + slope > 0:
         return np.ones(len(means)), gains, np.ones(means.shape)
-    variance = (constant + slope * (signal + _QUIET)) / (constant + slope)
+    variance = (constant + slope * (signal + _FAINT)) / (constant + slope)
     # In PET, for one, late frames are noisier than their length says, because of decay.
     seen, expected = squares.mean(axis=1) / np.maximum(free, 1e-6), variance.mean(axis=1)
     # A frame with next to no signal says nothing of that.
