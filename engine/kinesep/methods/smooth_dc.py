@@ -1,4 +1,4 @@
-"""`smooth-dc`: the model of S-BSS-vecDC, with priors that know about neighbours."""
+"""`smooth-dc`: sparse images and smooth curves, with priors that know about neighbours."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,6 +16,7 @@ def start(problem: Problem, options: Options) -> Iterator[Step]:
     return SmoothFit(problem, options).steps()
 
 
+_SMOOTHNESS, _ROUGHNESS = priors.KERNEL_PRIOR
 _SHRINKAGE, _FREEDOM = priors.INPUT_PRIOR
 _CHANGED: dict[str, Option] = {
     "scaling": replace(
@@ -38,7 +39,8 @@ METHOD = Method(
         *(_CHANGED.get(option.name, option) for option in common.TRACER),
         *priors.IMAGE_PRIOR,
         EDGE_WEIGHT,
-        *priors.KERNEL_PRIOR,
+        replace(_SMOOTHNESS, label="Smoothness", help="Higher leaves fewer bends in a curve."),
+        replace(_ROUGHNESS, label="Roughness", help="Higher lets curves bend."),
         replace(
             _SHRINKAGE,
             label="Input hold",

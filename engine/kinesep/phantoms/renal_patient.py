@@ -129,7 +129,7 @@ def renal_patient(
     return (
         _truth(sequence, list(parts), images, curves, blood)
         .assign(transit_time=("side", transits), shift=(("time", "axis"), shift))
-        .assign_attrs(left_share=shares["left"], obstructed=affected * obstructed)
+        .assign_attrs(left_share=shares["left"], obstructed=affected if obstructed else "")
     )
 
 
