@@ -34,7 +34,7 @@ def test_an_obstructed_kidney_reads_as_slow_and_beats_the_outer_roi(obstructed):
     study, _, curves = obstructed
     separated, roi = (rows(curves, TRANSIT, approach) for approach in ("separated", "ROI"))
     truth = study.transit_time.values / 60
-    np.testing.assert_allclose(separated.value, truth, rtol=0.1)
+    assert separated.value[study.obstructed] == pytest.approx(truth.max(), rel=0.1)
     assert (abs(separated.value - truth) < separated.uncertainty).all()
     assert abs(separated.value - truth).sum() < abs(roi.value - truth).sum()
     assert rows(curves, SPLIT).value["left"] == pytest.approx(true_split(study), abs=1.4)

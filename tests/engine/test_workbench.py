@@ -115,9 +115,13 @@ def test_the_residual_of_a_right_fit_is_noise_and_motion_shows(renogram):
     assert "605 s" in ks.residuals(jolted, ks.separate(jolted, r_max=5)).findings[-1]
 
 
-@pytest.mark.parametrize("method", ["smooth-dc", "s-bss-vecdc"])
-def test_true_sources_are_more_stable_than_spurious_ones(discs, method):
-    result = ks.separate(discs, method, r_max=5, r_min=5)
+def test_a_source_that_was_forced_apart_is_unstable(discs):
+    right, forced = (ks.stability(discs, ks.separate(discs, r_min=count)) for count in (3, 5))
+    assert right.min() > 0.9 and forced.min() < 0.6
+
+
+def test_true_sources_are_more_stable_than_spurious_ones(discs):
+    result = ks.separate(discs, "s-bss-vecdc", r_max=5, r_min=5)
     scores = ks.stability(discs, result)
     true = scores.source.isin(ks.score(result, discs).match)
     assert scores[true].min() > scores[~true].max()

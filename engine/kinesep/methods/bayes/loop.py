@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kinesep.errors import InputError
 from kinesep.methods import common_options as common
 from kinesep.methods.bayes import priors
 from kinesep.methods.bayes.factors import CurveMoments, Curves, ImageMoments, Images, Pruning
@@ -59,6 +60,11 @@ class Alternation:
             ahead = now.mean + momentum * (now.mean - self._before.mean)
             seen = CurveMoments(ahead, now.gram + ahead @ ahead.T - now.mean @ now.mean.T)
         self.image_moments = self.images.update(seen, noise)
+        if not np.isfinite(self.image_moments.gram).all():
+            raise InputError(
+                "the fit diverged, as it can where motion outweighs the tracer; "
+                "crop the study, or lower r_max"
+            )
         self.curves.update(self.image_moments, noise)
         self._before, self.curve_moments, before = now, self.curves.moments(), self._shares
         self._shares = (
