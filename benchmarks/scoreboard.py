@@ -86,9 +86,12 @@ def measure(study, methods):
     """Methods of fixed rank are told the true one; the papers' others start from six."""
     rank, row = study.sizes["source"], {}
     for method in methods:
-        result = ks.separate(
-            study, method, r_max={"cam-cm": rank, "smooth-dc": None}.get(method, 6)
-        )
+        most = {"cam-cm": rank, "smooth-dc": None}.get(method, 6)
+        try:
+            result = ks.separate(study, method, r_max=most)
+        except ks.InputError as refusal:
+            print(f"{method}: {refusal}")
+            continue
         row[method] = float(ks.score(result, study).mse.mean())
         if method == "smooth-dc":
             row |= {

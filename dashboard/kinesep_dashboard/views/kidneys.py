@@ -9,7 +9,7 @@ from scipy import ndimage
 import kinesep as ks
 
 from .. import style
-from .parts import PANEL, arranged
+from .parts import PANEL, arranged, literal
 
 COLOURS = {"left": style.colour(1), "right": style.colour(2)}
 _CHART = {"backend": "bokeh", "frame_height": 230, "frame_width": 250, **PANEL}
@@ -47,7 +47,8 @@ def kidneys(
     """
     frames = ks.renal_frames(curves, time_zero=time_zero, uptake_window=uptake_window)
     frames = frames.dropna(subset="kidney")
-    return arranged([_picture(curves), _curves(frames, uptake_window), _patlak(frames)], 3)
+    over_time = _curves(frames, uptake_window, literal(curves["kidney"].attrs.get("units", "")))
+    return arranged([_picture(curves), over_time, _patlak(frames)], 3)
 
 
 def _picture(curves: xr.Dataset) -> hv.Overlay:
@@ -71,7 +72,7 @@ def _picture(curves: xr.Dataset) -> hv.Overlay:
     return hv.Overlay(layers).opts(title="Outlines, with each pelvis in yellow", **look)
 
 
-def _curves(frames: pd.DataFrame, window: tuple[float, float]) -> hv.Overlay:
+def _curves(frames: pd.DataFrame, window: tuple[float, float], units: str) -> hv.Overlay:
     layers = [hv.VSpan(*window).opts(backend="bokeh", color=style.colour(3), alpha=0.2)]
     for side, own in frames.groupby("side"):
         separated, roi = (own[own["approach"] == name] for name in ("separated", "ROI"))
@@ -80,13 +81,14 @@ def _curves(frames: pd.DataFrame, window: tuple[float, float]) -> hv.Overlay:
             (separated["time"], separated["parenchyma"], "dotted"),
             (roi["time"], roi["kidney"], "dashed"),
         ):
-            curve = hv.Curve((times, values), "seconds after time zero", "kidney")
+            curve = hv.Curve((times, values))
             layers.append(
                 curve.opts(
                     backend="bokeh", color=COLOURS[str(side)], line_dash=dash, line_width=1.5
                 )
             )
-    return hv.Overlay(layers).opts(title="Kidney; parenchyma dotted, ROI dashed", **_CHART)
+    axes = {"xlabel": "seconds after time zero", "ylabel": units}
+    return hv.Overlay(layers).opts(title="Kidney; parenchyma dotted, ROI dashed", **axes, **_CHART)
 
 
 def _patlak(frames: pd.DataFrame) -> hv.Overlay:
