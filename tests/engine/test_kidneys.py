@@ -105,3 +105,14 @@ def test_the_diuretic_response_of_an_exponential_washout():
         "20 minutes" in ks.renogram(kidney[:180], blood, furosemide=900).diuretic_remainder.reason
     )
     assert "not cover" in ks.renogram(kidney, blood, furosemide=5000).diuretic_half_time.reason
+
+
+def test_a_tight_crop_or_a_dead_pixel_keeps_the_background(obstructed):
+    study, result, curves = obstructed
+    boxes, sequence = ks.find_kidneys(result), study.sequence.copy()
+    rows_, columns = np.nonzero(curves.roi.any("side").values)
+    sequence[:, rows_[50], columns[50]] = np.nan
+    crop = [[int(at.min()) - 1, int(at.max()) + 2] for at in (rows_, columns)]
+    found = ks.renal_curves(sequence, ks.separate(sequence, box=crop), boxes)
+    assert found.background[:, : crop[0][0]].any()
+    assert rows(found, SPLIT).value["left"] == pytest.approx(true_split(study), abs=2.5)

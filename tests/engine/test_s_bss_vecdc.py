@@ -95,6 +95,7 @@ def test_separates_the_real_hepatobiliary_study(data_dir, method):
     result = ks.separate(sequence, method)
     fit = 10 * xr.dot(result.images, result.curves, dim="source")
     assert ((10 * sequence - fit) ** 2 / fit).where(fit > 2).mean() < 1.3
-    right_heart, left_heart, background, liver = np.sort(result.curves.idxmax("time"))
+    right_heart, left_heart, *background, liver = np.sort(result.curves.idxmax("time"))
     assert (right_heart, left_heart) == (15, 25)
-    assert background < 120 and liver > 330
+    # Tracer that stays in the vein until 100 s may split the background in two.
+    assert 1 <= len(background) <= 2 and max(background) < 120 and liver > 330

@@ -34,7 +34,7 @@ _FAINTEST, _PLAIN = 0.02, 0.25
 def midline(result: xr.Dataset, sequence: Any = None) -> int:
     """The column of the body's middle. A cropped fit does not show it, but its study does."""
     if sequence is not None:
-        total = np.nanmean(upright(as_sequence(sequence)).values, axis=0)
+        total = np.nansum(upright(as_sequence(sequence)).values, axis=0)
     elif not field(result).all():
         return result["mask"].shape[1] // 2
     else:

@@ -96,8 +96,9 @@ def renal_curves(
     time_zero, seen = _time_zero(whole, result), field(result)
     blood, heart = _blood(result, (roles or propose_roles(result, boxes)).get("blood"))
     uptake, late = uptake_picture(result, _SLACK), narrow_part(picture(result, DRAINING))
+    measured = np.isfinite(frames).all(axis=0)
     masks = {side: box_mask(box, result) for side, box in boxes.items()}
-    regions = {side: regions_in(mask, uptake, late, seen) for side, mask in masks.items()}
+    regions = {side: regions_in(mask, uptake, late, seen, measured) for side, mask in masks.items()}
     no_kidney = _absences({side: found.outline for side, found in regions.items()}, result, whole)
     since = timed(blood, "the blood", time_zero)
     no_inflow = not_blood(blood) or _misses_transit(since)
@@ -132,7 +133,7 @@ def renal_curves(
         kidney[row] = conventional[row] = parenchyma[row] = outer[row] = np.nan
     no_split = next(filter(None, no_kidney.values()), no_split)
     units, space = {"units": result["curves"].attrs.get("units", "")}, result["mask"].dims
-    bloods = [blood.values, frames[:, heart].mean(axis=1)]
+    bloods = [blood.values, frames[:, heart & measured].mean(axis=1)]
     return xr.Dataset(
         {
             "kidney": (("approach", "side", "time"), [kidney, conventional], units),
@@ -178,7 +179,8 @@ def _blood(result: xr.Dataset, labels: list[int] | None) -> tuple[xr.DataArray, 
     vessels = ndimage.gaussian_filter(brightness, 1)
     heart = vessels >= 0.7 * vessels.max()
     curve = source_curves(chosen, heart).sum("source")
-    if "input_function" not in result:
+    # Results saved by 0.1.0 do not say what their input is.
+    if "input_function" not in result or "kind" not in result["input_function"].attrs:
         return curve, heart
     used = result["input_function"]
     if used.attrs.get("source", labels[0]) != labels[0] or len(labels) > 1:
@@ -199,7 +201,7 @@ def _by_roi(frames: np.ndarray, roi: np.ndarray, regions: Regions) -> np.ndarray
     ring = ndimage.binary_dilation(regions.outline, iterations=4) & ~ndimage.binary_dilation(
         regions.outline, iterations=2
     )
-    return frames[:, roi].sum(axis=1) - roi.sum() * frames[:, ring].mean(axis=1)
+    return frames[:, roi].sum(axis=1) - roi.sum() * np.nanmean(frames[:, ring], axis=1)
 
 
 def _time_zero(whole: xr.DataArray, result: xr.Dataset) -> float:

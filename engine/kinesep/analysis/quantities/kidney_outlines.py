@@ -80,8 +80,13 @@ def _passing_picture(result: xr.Dataset) -> np.ndarray | float:
     return ndimage.grey_closing(np.abs(image), max(3, max(image.shape) // 16))
 
 
-def regions_in(box: np.ndarray, uptake: np.ndarray, late: np.ndarray, seen: np.ndarray) -> Regions:
-    """The kidney's outline with its hilum closed. `seen` are the pixels that were fitted."""
+def regions_in(
+    box: np.ndarray, uptake: np.ndarray, late: np.ndarray, seen: np.ndarray, measured: np.ndarray
+) -> Regions:
+    """The kidney's outline with its hilum closed.
+
+    It lies in the pixels that the fit has `seen`, but its background in any that were `measured`.
+    """
     width = box.any(axis=0).sum()
     step = max(1, round(width / 28))
     outline = box & (uptake > _OUTLINE * uptake[box].max())
@@ -104,9 +109,9 @@ def regions_in(box: np.ndarray, uptake: np.ndarray, late: np.ndarray, seen: np.n
     top = np.where(outline, excess * central[:, None], -np.inf).argmax()
     parts, _ = ndimage.label(excess >= _PELVIS * excess.flat[top])
     pelvis = (parts == parts.flat[top]) & ndimage.binary_dilation(outline, iterations=3 * step)
-    outline = _closed(outline | pelvis, 2 * step) & box & seen
-    counted = ndimage.binary_dilation(outline, iterations=3 * step) & seen
-    ring = ndimage.binary_dilation(counted, iterations=3 * step) & ~counted & seen
+    outline = _closed(outline | pelvis, 2 * step) & box & seen & measured
+    counted = ndimage.binary_dilation(outline, iterations=3 * step) & measured
+    ring = ndimage.binary_dilation(counted, iterations=3 * step) & ~counted & measured
     # The ureter, or the bladder beside a transplant, is no background.
     gain = late - share * uptake
     clear = (
