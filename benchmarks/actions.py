@@ -57,10 +57,10 @@ def fitting(screen, is_volume):
 
 def editing(screen, is_volume):
     yield "Open the drawer", screen.time(screen.click, "Edit sources")
-    name = screen.row("sources").locator(".name")
-    yield "Name a source", screen.time(screen.enter, name, "blood")
+    yield "Name a source", screen.time(screen.name, "sources", 0, "blood")
     for row in (1, 2):
-        screen.time(screen.row("sources", row).get_by_role("checkbox").click)
+        screen.row("sources", row).get_by_role("checkbox").click()
+    screen.rest()
     for label in ("Merge", "Refit", "Undo"):
         yield label, screen.time(screen.click, label, until=ENDED)
     yield "Close the drawer", screen.time(screen.click, "Edit sources")
@@ -100,7 +100,7 @@ def sweeping(screen, is_volume):
     screen.rest()
     yield (
         "Open a cell",
-        screen.time(screen.page.mouse.click, *screen.at("sweep", 2, 1), until=ENDED),
+        screen.time(screen.page.locator("button.cell").nth(12).click, until=ENDED),
     )
     screen.time(screen.go_to, "Regions")
     screen.time(screen.press, "regions", 0, "Uncrop", until=ENDED)

@@ -12,29 +12,35 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from timing import timed
 
-from dashboard.screen import FIND, Screen
+from dashboard.screen import FIND, TO_SCREEN, Screen
 from dashboard.servers import jupyterlab, serving
 
 PAGES = ("Served", "JupyterLab")
 ENDED = ("status", "Converged|Stopped|Edited")
-# A frame counts as painted one task after the animation frame that follows its arrival.
-RECORD = f"""() => {{
+# A change counts as painted one task after the animation frame that follows it.
+RECORD = """root => {
     window.paints = [performance.now()]
-    ;({FIND})("frame_counter").properties.tags.change.connect(() =>
-        requestAnimationFrame(() => setTimeout(() => paints.push(performance.now()))))
-    for (const type of ["pointerup", "keydown", "wheel"])
-        addEventListener(type, event => {{ window.acted = event.timeStamp }}, true)
-}}"""
-WATCH = """element => {
+    const note = () => setTimeout(() => paints.push(performance.now()))
+    const changes = {subtree: true, childList: true, characterData: true}
+    new MutationObserver(() => requestAnimationFrame(note)).observe(root, changes)
+    const context = CanvasRenderingContext2D.prototype, clear = context.clearRect
+    context.clearRect = function (...box) {
+        if (this.canvas.isConnected) note()
+        clear.apply(this, box)
+    }
+    for (const type of ["pointerup", "keydown", "wheel", "input"])
+        addEventListener(type, event => { window.acted = event.timeStamp }, true)
+}"""
+WATCH = """(root, selector) => {
     window.delay = null
-    const look = () => element.checkVisibility({visibilityProperty: true})
+    const look = () => root.querySelector(selector)
         ? setTimeout(() => { window.delay = (performance.now() - acted) / 1000 })
         : requestAnimationFrame(look)
     look()
 }"""
 COUNT_CURVES = f"""async seconds => {{
-    const frames = new Set()
-    ;({FIND})("curves").change.connect(() => requestAnimationFrame(time => frames.add(time)))
+    const frames = new Set(), lines = ({FIND})("curves").document.get_model_by_name("line")
+    lines.data_source.change.connect(() => requestAnimationFrame(time => frames.add(time)))
     const began = performance.now()
     await new Promise(resume => setTimeout(resume, 1000 * seconds))
     return 1000 * frames.size / (performance.now() - began)
@@ -54,8 +60,8 @@ def command(*words):
 class TimedScreen(Screen):
     def start_recording(self):
         self.wait_for_end()
-        self.page.evaluate(RECORD)
-        self.rest(2.5)  # by then the hidden tabs are built
+        self.page.locator(".kinesep").evaluate(RECORD)
+        self.rest()
 
     def rest(self, seconds=0.5):
         self.page.wait_for_function(IS_STILL, arg=1000 * seconds, polling=100)
@@ -65,6 +71,7 @@ class TimedScreen(Screen):
 
         `until` is a place and the text that shows there once work in the background has ended.
         """
+        self.page.evaluate("window.acted = Infinity")
         act(*arguments)
         self.page.wait_for_function(f"{SINCE_INPUT}.length", polling=100)
         self.rest()
@@ -79,7 +86,7 @@ class TimedScreen(Screen):
 
     def time_to_show(self, tab, selector):
         """For a page that is busy, where the next repaint may be about something else."""
-        self.page.locator(selector).evaluate(WATCH)
+        self.page.locator(".kinesep").evaluate(WATCH, selector)
         self.go_to(tab)
         return self.page.wait_for_function("window.delay", polling=100).json_value()
 
@@ -89,7 +96,7 @@ class TimedScreen(Screen):
 
     def time_download(self, label):
         button = self.page.get_by_role("button", name=label, exact=True).element_handle()
-        button.hover()  # waits until no menu lies over it
+        button.hover()
 
         def download():
             with self.page.expect_download() as started:
@@ -100,7 +107,7 @@ class TimedScreen(Screen):
 
     def open_study(self, path):
         """Seconds until a file's cine shows. The page is left at rest, on its sources."""
-        self.page.locator(".cine-cursor").evaluate(WATCH)
+        self.page.locator(".kinesep").evaluate(WATCH, ".cine-cursor")
         self.open_path(path)
         seconds = self.page.wait_for_function("window.delay", polling=100).json_value()
         self.click("See the sources")
@@ -109,9 +116,7 @@ class TimedScreen(Screen):
         return seconds
 
     def wait_for_picture(self):
-        has_images = f"window.Bokeh?.documents && ({FIND})('images')?.data.image.length"
-        is_laid_out = f"({FIND})('images_plot').properties.inner_width.is_unset === false"
-        self.page.wait_for_function(f"{has_images} && {is_laid_out}", polling=50)
+        self.page.wait_for_function(TO_SCREEN, arg=["images", 0, 0], polling=50)
 
 
 @contextmanager

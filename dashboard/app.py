@@ -1,5 +1,5 @@
 """For `panel serve dashboard/app.py --address 127.0.0.1`."""
 
-from kinesep_dashboard.page import build_page
+from kinesep_dashboard import Explorer
 
-build_page().servable()
+Explorer().servable(title="Kinesep")

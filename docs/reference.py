@@ -14,7 +14,7 @@ their units, what it returns, and an example. [Python](python.md) is the guide.
 """
 TASKS = {
     "Open a study": """read read_mask read_input read_blood read_events hint_name as_sequence
-        upright join_runs is_tomographic""",
+        upright join_runs is_tomographic pixel_size sides""",
     "Fit": "separate iterate cost_warning warm_up METHODS DEFAULT_METHOD Method Option",
     "Read and edit a result": """fitted outcome is_signed source_names name_sources merge_sources
         remove_sources polygon_mask roi_curve source_curves""",

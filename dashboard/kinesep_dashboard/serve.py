@@ -51,11 +51,11 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     # The imports make many lasting objects. Searching those for garbage would slow the start,
     # and later stall the stream.
     gc.disable()
-    from .model.files import at_path
-    from .model.fit_settings import iterate
-    from .model.opening import open_files
-    from .model.study import as_study
-    from .model.workspace import is_workspace, read_work
+    from .work.document import Recipe
+    from .work.files import at_path
+    from .work.steering import check
+    from .work.study import as_study
+    from .work.workspace import is_workspace, read_work
 
     port = _free_port(address, port)
     study = None
@@ -66,13 +66,13 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
         else:
             opened = as_study(file)
             if file:
-                iterate(opened.sequence, ks.DEFAULT_METHOD)  # refuses what cannot be separated
+                check(opened, Recipe(ks.DEFAULT_METHOD))  # refuses what cannot be separated
             study = opened
 
     import panel as pn
 
     from .explorer import Explorer
-    from .page import build_page
+    from .session.opening import open_files
 
     gc.freeze()
     gc.set_threshold(5000, 20, 100)  # a full collection stalls every page for a fifth of a second
@@ -82,8 +82,8 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     def session() -> Any:
         explorer = Explorer(study)
         if file and study is None:
-            open_files(explorer.state, at_path(file))
-        return build_page(explorer)
+            open_files(explorer.session, at_path(file))
+        return explorer
 
     hosts = {"localhost", LOOPBACK, address, socket.gethostname().lower()}
     server = pn.serve(

@@ -50,6 +50,8 @@ from .errors import InputError as InputError
 from .errors import SlowFitWarning as SlowFitWarning
 from .errors import TimingError as TimingError
 from .errors import UnsuitableMethod as UnsuitableMethod
+from .geometry import pixel_size as pixel_size
+from .geometry import sides as sides
 from .io.atomic import save_text as save_text
 from .io.curves_csv import save_table as save_table
 from .io.inputs import hint_name as hint_name

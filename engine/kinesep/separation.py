@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -79,7 +79,7 @@ def iterate(
     sequence: Any,
     method: str = DEFAULT_METHOD,
     *,
-    every: float = 0,
+    every: float | Callable[[], bool] = 0,
     warn: bool = True,
     **options: Any,
 ) -> Iterator[xr.Dataset]:
@@ -91,9 +91,10 @@ def iterate(
         The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
     method : str
         A name in `METHODS`.
-    every : float
-        Seconds for which the fit runs on between two results, since on a large study a result costs
-        more than an iteration. The first and the last are always given.
+    every : float or function
+        Seconds for which the fit runs on between two results, since a result costs more than an
+        iteration. The first and the last are always given. Or a function that is called after each
+        iteration but the last, and says whether its result is wanted.
     warn : bool
         Whether a fit that will be slow gives a `SlowFitWarning`.
     **options
@@ -204,12 +205,13 @@ class _Fit:
             if step.converged:
                 return
 
-    def results(self, every: float) -> Iterator[xr.Dataset]:
+    def results(self, every: float | Callable[[], bool]) -> Iterator[xr.Dataset]:
         due = time.monotonic()
+        is_wanted = every if callable(every) else lambda: time.monotonic() >= due
         for count, step in enumerate(self.steps(), 1):
-            if step.converged or count == self.options[common.MAX_ITER] or time.monotonic() >= due:
+            if step.converged or count == self.options[common.MAX_ITER] or is_wanted():
                 yield self.result(step)
-                due = time.monotonic() + every
+                due = time.monotonic() + (0 if callable(every) else every)
 
     def result(self, step: Step) -> xr.Dataset:
         with at_work():

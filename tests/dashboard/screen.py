@@ -2,7 +2,6 @@
 
 import io
 import re
-import time
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -10,24 +9,26 @@ import numpy as np
 import kinesep as ks
 from dashboard.servers import PATIENCE_SECONDS, eventually
 
-FIND = "name => Bokeh.documents.flatMap(doc => [...doc.all_models]).findLast(m => m.name == name)"
-READ = f"""name => {{
+PLOTS = "Bokeh.documents.map(doc => doc.roots()[0]).filter(plot => plot?.name?.endsWith('_plot'))"
+FIND = f"name => {PLOTS}.find(plot => plot.name == name + '_plot')"
+# Every row that a plot on the page draws, with the names of its plot and its renderer.
+ROWS = f"""([plot, name]) => {{
     const plain = value => value?.shape?.length == 2
         ? {{shape: value.shape, values: Array.from(value)}}
-        : typeof value == "object" && value !== null ? Array.from(value, plain) : value
-    const data = ({FIND})(name).data
-    const columns = data instanceof Map ? [...data] : Object.entries(data)
-    return Object.fromEntries(columns.map(([key, column]) => [key, plain(column)]))
+        : typeof value == "object" && value !== null ? Array.from(value) : value
+    return {PLOTS}.filter(one => !plot || one.name == plot + "_plot")
+        .flatMap(one => one.renderers).filter(one => one.visible)
+        .flatMap(({{name: own, data_source: {{data}}}}) => Object.values(data)[0]
+            .map((_, at) => at).filter(at => (plot ? own : data.name?.[at]) == name)
+            .map(at => Object.fromEntries(Object.keys(data).map(key => [key, plain(data[key][at])]))))
 }}"""
 TO_SCREEN = f"""([name, x, y]) => {{
-    const view = Bokeh.index.find_one(({FIND})(name))
+    const plot = window.Bokeh && ({FIND})(name)
+    const view = plot && [...Bokeh.index].find(view => view.model == plot)
+    if (!view?.has_finished()) return null
     const box = view.el.getBoundingClientRect()
+    if (Math.abs(box.width - view.bbox.width) + Math.abs(box.height - view.bbox.height) > 2) return null
     return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)]
-}}"""
-IS_SIZED = f"""name => {{
-    const plot = ({FIND})(name), view = plot && Bokeh.index.find_one(plot)
-    return view?.has_finished() && plot.y_range.end == view.frame.bbox.height
-        && plot.x_range.end == view.frame.bbox.width
 }}"""
 
 
@@ -46,31 +47,24 @@ def npy(array):
     return buffer.getvalue()
 
 
-def delivered(state):
-    """The name and content of the file that was asked for, without a browser."""
-    parts = []
-
-    def check():
-        parts.extend(filter(None, [state.deliveries.take()]))
-        return not state.deliveries.delivering
-
-    eventually(check, lambda seconds: time.sleep(seconds / 10))
-    return parts[0].name, b"".join(part.content for part in parts)
-
-
 class Screen:
-    def __init__(self, browser, url, viewport=(1440, 900), **context):
+    def __init__(self, browser, url, viewport=(1280, 720), **context):
         size = dict(zip(("width", "height"), viewport, strict=True))
         self.page = browser.new_context(viewport=size, **context).new_page()
         self.page.set_default_timeout(PATIENCE_SECONDS * 1000)
         self.complaints = []
         self.page.on("pageerror", lambda error: self.complaints.append(error.stack))
+        self.page.on("console", self._note_error)
         self.page.on("request", self._note_outside_request)
         self.page.goto(url)
 
     def _note_outside_request(self, request):
         if urlsplit(request.url).hostname not in (None, "127.0.0.1", "localhost"):
             self.complaints.append(request.url)
+
+    def _note_error(self, message):
+        if message.type == "error" and "[bokeh" in message.text and "onnect" not in message.text:
+            self.complaints.append(message.text)
 
     def eventually(self, check):
         return eventually(check, lambda seconds: self.page.wait_for_timeout(seconds * 1000))
@@ -81,19 +75,27 @@ class Screen:
     def wait_for_end(self):
         self.wait_for_text("status", "Converged|Stopped")
 
-    def data(self, name):
-        self.page.wait_for_function(f"name => window.Bokeh && !!({FIND})(name)", arg=name)
-        return self.page.evaluate(READ, name)
+    def rows(self, name, plot=None):
+        """Those with this name, or those of the renderer with this name in one plot."""
+        return self.page.evaluate(
+            f"given => window.Bokeh?.documents ? ({ROWS})(given) : []", [plot, name]
+        )
 
-    def images(self, name="images"):
-        return np.array([np.reshape(i["values"], i["shape"]) for i in self.data(name)["image"]])
+    def column(self, name, column, plot=None):
+        rows = self.rows(name, plot)
+        if column == "image":
+            return np.array([np.reshape(r["image"]["values"], r["image"]["shape"]) for r in rows])
+        return np.array([row[column] for row in rows])
 
-    def assert_plots(self, name, column, expected):
+    def titles(self, plot="images"):
+        return self.column("titles", "text", plot).tolist()
+
+    def assert_plots(self, name, column, expected, plot=None):
         def check():
-            plotted = self.images(name) if column == "image" else np.array(self.data(name)[column])
-            assert plotted.shape == np.shape(expected), (plotted.shape, np.shape(expected))
+            plotted = self.column(name, column, plot)
+            assert plotted.size == np.size(expected), (plotted.shape, np.shape(expected))
             scale = np.abs(np.nan_to_num(expected)).max(initial=0)
-            np.testing.assert_allclose(plotted, expected, atol=1e-4 * scale)
+            np.testing.assert_allclose(np.squeeze(plotted), np.squeeze(expected), atol=1e-4 * scale)
 
         self.eventually(check)
 
@@ -103,30 +105,32 @@ class Screen:
 
     def at(self, plot, x, y):
         """The place on the page of a point in a plot's own coordinates."""
-        return self.page.evaluate(TO_SCREEN, [f"{plot}_plot", float(x), float(y)])
+        return self.at_rest(lambda: self.page.evaluate(TO_SCREEN, [plot, float(x), float(y)]))
+
+    def at_rest(self, look):
+        """What `look` gives, once the layout has stopped changing that."""
+        seen = []
+        self.eventually(
+            lambda: seen.append(look()) or (bool(seen[-1]) and seen[-3:] == seen[-1:] * 3)
+        )
+        return seen[-1]
 
     def on_tile(self, index, down=0.5, right=0.5, name="images"):
-        tiles = {key: column[index] for key, column in self.data(f"{name}_tiles").items()}
-        x = tiles["x"] + right * (tiles["right"] - tiles["x"])
-        return self.at(name, x, tiles["y"] + down * (tiles["bottom"] - tiles["y"]))
+        tile = self.at_rest(lambda: self.rows("borders", name))[index]
+        x = tile["left"] + right * (tile["right"] - tile["left"])
+        return self.at(name, x, tile["top"] + down * (tile["bottom"] - tile["top"]))
 
     def point_at_tile(self, index):
-        """Aims again until the curve lights up: tiles move while the page takes its size."""
-
-        def check():
-            self.page.mouse.move(*self.on_tile(index), steps=3)
-            self.page.wait_for_timeout(300)
-            alphas = self.data("curves")["alpha"]
-            assert alphas == [1 if row == index else 0.25 for row in range(len(alphas))]
-
-        self.eventually(check)
+        self.page.mouse.move(*self.on_tile(index), steps=3)
+        count = len(self.rows("curves"))
+        self.assert_plots("curves", "alpha", np.where(np.arange(count) == index, 1, 0.25))
 
     def run_cell(self, index):
         self.page.locator(".jp-Notebook .jp-InputArea-editor").nth(index).click()
         self.page.keyboard.press("Control+Enter")
 
     def click(self, label):
-        self.page.get_by_role("button", name=label, exact=True).first.click()
+        self.page.locator(".kinesep").get_by_role("button", name=label, exact=True).first.click()
 
     def go_to(self, tab):
         self.page.locator(".tabs").get_by_role("button", name=tab, exact=True).click()
@@ -137,10 +141,11 @@ class Screen:
     def press(self, rows, index, label):
         self.row(rows, index).get_by_role("button", name=label, exact=True).click()
 
+    def name(self, rows, index, name):
+        self.enter(self.row(rows, index).locator(".name input"), name)
+
     def on_canvas(self, corners, shape):
-        """Places on the page of (row, column) corners, once the canvas has taken its size."""
-        self.data("canvas_tiles")
-        self.page.wait_for_function(IS_SIZED, arg="canvas_plot")
+        """Places on the page of (row, column) corners."""
         return [self.on_tile(0, *np.divide(corner, shape), "canvas") for corner in corners]
 
     def drag(self, places):
@@ -157,9 +162,8 @@ class Screen:
         field.fill(str(text))
         field.press("Enter")
 
-    def choose(self, current, wanted):
-        self.page.get_by_role("combobox").filter(has_text=current).click()
-        self.page.locator("li", has_text=wanted).click()
+    def choose(self, label, wanted):
+        self.page.get_by_role("combobox", name=label, exact=True).select_option(label=wanted)
 
     def open_path(self, path, picker="study"):
         self.enter(self.page.locator(f".pick-{picker}").get_by_label("Path, then Enter"), path)
@@ -176,11 +180,10 @@ class Screen:
         self.page.locator(".board").wait_for()
 
     def unfold(self, section):
-        self.page.get_by_text(section, exact=True).click()
+        self.click(section)
 
     def use(self, method):
-        self.page.locator(".method").get_by_role("combobox").click()
-        self.page.locator("li", has_text=ks.METHODS[method].title).click()
+        self.choose("Method", ks.METHODS[method].title)
 
     def download(self, label="Download result"):
         with self.page.expect_download() as download:

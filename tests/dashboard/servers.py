@@ -51,6 +51,8 @@ def serving(program, *arguments, **env):
         finally:
             server.terminate()
             server.wait(PATIENCE_SECONDS)
+            text = Path(log.name).read_text()
+        assert "Traceback" not in text or program == "jupyter-lab", text
 
 
 def jupyterlab(folder, *sources, **env):

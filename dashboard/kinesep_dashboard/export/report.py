@@ -10,7 +10,7 @@ import xarray as xr
 import kinesep as ks
 
 from .. import style
-from ..model.findings import numbered_names
+from ..work.quantities import numbered_names
 from .table import table_html
 
 # The browser itself then refuses any request.

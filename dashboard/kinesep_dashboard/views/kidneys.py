@@ -11,7 +11,6 @@ import kinesep as ks
 from .. import style
 from .parts import PANEL, arranged, literal
 
-COLOURS = {"left": style.colour(1), "right": style.colour(2)}
 _CHART = {"backend": "bokeh", "frame_height": 230, "frame_width": 250, **PANEL}
 
 
@@ -56,7 +55,7 @@ def _picture(curves: xr.Dataset) -> hv.Overlay:
     rows, columns = picture.shape
     place = {"kdims": ["x", "y"], "bounds": (0, 0, columns, rows)}
     layers = [hv.Image(picture, **place).opts(backend="bokeh", cmap="gray")]
-    for side, colour in COLOURS.items():
+    for side, colour in style.SIDE_COLOURS.items():
         outline, pelvis = (curves[name].sel(side=side).values for name in ("roi", "pelvis_roi"))
         if not outline.any():
             continue
@@ -84,7 +83,10 @@ def _curves(frames: pd.DataFrame, window: tuple[float, float], units: str) -> hv
             curve = hv.Curve((times, values))
             layers.append(
                 curve.opts(
-                    backend="bokeh", color=COLOURS[str(side)], line_dash=dash, line_width=1.5
+                    backend="bokeh",
+                    color=style.SIDE_COLOURS[str(side)],
+                    line_dash=dash,
+                    line_width=1.5,
                 )
             )
     axes = {"xlabel": "seconds after time zero", "ylabel": units}
@@ -99,7 +101,10 @@ def _patlak(frames: pd.DataFrame) -> hv.Overlay:
         points = hv.Scatter((own["patlak_x"], own["patlak_y"]), *layers[0].dimensions())
         layers.append(
             points.opts(
-                backend="bokeh", color=COLOURS[str(side)], fill_alpha=float(bool(inside)), size=5
+                backend="bokeh",
+                color=style.SIDE_COLOURS[str(side)],
+                fill_alpha=float(bool(inside)),
+                size=5,
             )
         )
     return hv.Overlay(layers).opts(title="Patlak plot; filled in the window", **_CHART)

@@ -52,23 +52,6 @@ def sweep(swept: xr.Dataset) -> hv.Layout:
     )
 
 
-class LiveMap:
-    """The same map as one Bokeh figure. HoloViews takes longer to redraw it than a fit takes."""
-
-    def __init__(self, axes: Axes) -> None:
-        self._axes = axes
-        view = _map(axes, {}).opts(backend="bokeh", responsive=True, toolbar=None)
-        self.figure = hv.render(view, backend="bokeh")
-        self.figure.output_backend = "canvas"
-
-    def show(self, cells: Cells) -> None:
-        shares, (low, high), words = _contents(self._axes, cells)
-        tiles, labels = self.figure.renderers
-        tiles.data_source.data["color"] = shares
-        tiles.glyph.fill_color.transform.update(low=low, high=high)
-        labels.data_source.data["caption"] = words
-
-
 def _contents(axes: Axes, cells: Cells) -> tuple[np.ndarray, tuple[float, float], list[str]]:
     """Each cell's share, the ends of the colour scale, and each cell's caption."""
     places = list(np.ndindex(*map(len, axes.values())))

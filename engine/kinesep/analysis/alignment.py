@@ -5,14 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
-from scipy.optimize import linear_sum_assignment
 
 from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.numerics.binning import Blocks
-from kinesep.numerics.rows import cosines
+from kinesep.numerics.rows import cosines, matches
 
-_SAME = 0.35
 _MOST_BLOCKS = 20_000
 
 
@@ -67,8 +65,8 @@ def align(results: Sequence[xr.Dataset]) -> list[xr.Dataset]:
         if examples:
             alike = np.vstack([likeness(example, result) for example in examples])
             labels[:] = 0
-            for row, column in zip(*linear_sum_assignment(-alike), strict=True):
-                labels[column] = known[row] if alike[row, column] > _SAME else 0
+            for row, column in matches(alike):
+                labels[column] = known[row]
             labels[labels == 0] = max(known) + 1 + np.arange((labels == 0).sum())
         relabelled = result.assign_coords(
             fit_label=("source", result["source"].values), source=labels

@@ -15,6 +15,7 @@ from kinesep.separation import iterate, separate_quietly
 
 # "stop" and an iteration, "merge" or "remove" and labels, or "name" with a label and its name.
 Edit = tuple[str, list[Any]]
+_SUMMED = ("kernels", "kernels_std", "curves_std", "images_std")
 
 
 def _checked(result: xr.Dataset, labels: Iterable[int]) -> list[int]:
@@ -102,6 +103,13 @@ def outcome(result: xr.Dataset) -> str:
     return f"{verdict} after {attrs['n_iter']} iterations{', then edited' * edited}"
 
 
+def caveats(result: xr.Dataset) -> list[str]:
+    """The notes, and that the fit is unfinished if it is, for files that hold no attributes."""
+    stop = dict(_changes(result)).get("stop")
+    unfinished = [f"The fit is unfinished: it was stopped at iteration {stop[0]}."] if stop else []
+    return [*unfinished, *result.attrs["notes"]]
+
+
 def _edited(result: xr.Dataset, kind: str, labels: list[int]) -> xr.Dataset:
     return result.assign_attrs(
         converged=False,
@@ -165,7 +173,8 @@ def merge_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
     Returns
     -------
     Dataset
-        Without kernels and standard deviations. Pass it as `initial` to fit again.
+        The new source's kernel and standard deviations are weighted sums of its parts'. Pass it as
+        `initial` to fit again.
 
     Examples
     --------
@@ -184,16 +193,23 @@ def merge_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
     direction = np.linalg.eigh(reduced @ reduced.T)[1][:, -1]
     image = direction @ reduced
     peak = image[np.abs(image).argmax()]
-    # What described the sources apart does not describe their sum.
-    stale = [
-        name
-        for name, v in result.items()
-        if "source" in v.dims and name not in ("images", "curves")
-    ]
-    merged = result.drop_vars(stale).drop_sel(source=chosen[1:]).copy(deep=True)
-    merged["images"].loc[chosen[0]] = (image / peak).reshape(result["mask"].shape)
-    merged["curves"].loc[chosen[0]] = basis @ direction * peak
+    image, curve = image / peak, basis @ direction * peak
+    along_time, across_space = images @ image / (image @ image), curves @ curve / (curve @ curve)
+    merged = result.drop_sel(source=chosen[1:]).copy(deep=True)
+    for name, parts in part.data_vars.items():
+        if "source" not in parts.dims:
+            continue
+        if name in _SUMMED:
+            weights = across_space if name == "images_std" else along_time
+            weights = np.abs(weights) if str(name).endswith("_std") else weights
+            merged[name].loc[chosen[0]] = np.tensordot(weights, parts.values, 1)
+        elif name == "roi_probability":
+            merged[name].loc[chosen[0]] = parts.values.max(axis=0)
+        else:
+            # A rate of one part, say, is not that of the sum.
+            merged[name].loc[chosen[0]] = parts.values.all() if parts.dtype == bool else np.nan
+    merged["images"].loc[chosen[0]] = image.reshape(result["mask"].shape)
+    merged["curves"].loc[chosen[0]] = curve
     if is_signed(result):
-        merged["z_maps"] = result["z_maps"].drop_sel(source=chosen[1:]).copy(deep=True)
         merged["z_maps"].loc[chosen[0]] = z_maps(merged).loc[chosen[0]]
     return _edited(merged, "merge", chosen)

@@ -48,8 +48,15 @@ def _listed(grid: Mapping[str, Iterable[Any]]) -> dict[str, list[Any]]:
     }
 
 
-def _fit(sequence: xr.DataArray, fixed: dict[str, Any], cell: dict[str, Any]) -> xr.Dataset:
-    result = separate_quietly(sequence, **fixed | cell)
+def _fit(
+    sequence: xr.DataArray, fixed: dict[str, Any], refusals: bool, cell: dict[str, Any]
+) -> Any:
+    try:
+        result = separate_quietly(sequence, **fixed | cell)
+    except InputError as refusal:
+        if refusals:
+            return refusal
+        raise
     return result.assign(unexplained=unexplained(sequence, result))
 
 
@@ -78,8 +85,10 @@ def iterate_sweep(
     grid: Mapping[str, Iterable[Any]],
     method: str = DEFAULT_METHOD,
     executor: Any = None,
+    *,
+    refusals: bool = False,
     **options: Any,
-) -> Iterator[tuple[dict[str, Any], xr.Dataset]]:
+) -> Iterator[tuple[dict[str, Any], Any]]:
     """The cells of a `sweep`, as each finishes.
 
     Parameters
@@ -93,6 +102,9 @@ def iterate_sweep(
     executor : executor, Dask client or str, optional
         Where the fits run: a `concurrent.futures` executor, a Dask client or a scheduler's address.
         By default, on this computer's cores.
+    refusals : bool
+        Whether a cell that cannot be fitted gives its `InputError` in place of a result, so that
+        the sweep goes on.
     **options
         The options that stay fixed, as for `separate`.
 
@@ -108,7 +120,7 @@ def iterate_sweep(
     [{'r_max': 2}]
     """
     fixed = {"method": method, **options}
-    cells, job = _cells(_listed(grid), fixed), partial(_fit, as_sequence(sequence), fixed)
+    cells, job = _cells(_listed(grid), fixed), partial(_fit, as_sequence(sequence), fixed, refusals)
     return ((cells[index], result) for index, result in completed(job, cells, executor))
 
 

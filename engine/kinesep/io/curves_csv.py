@@ -3,9 +3,11 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
+from kinesep.analysis.editing import caveats
 from kinesep.analysis.names import source_names
 from kinesep.io import atomic
 
@@ -53,7 +55,7 @@ def render_table(table: pd.DataFrame) -> bytes:
 
 
 def render(result: xr.Dataset) -> bytes:
-    """One row for each frame: its timing, each curve, and their standard deviations."""
+    """One row for each frame: its timing, each curve and its standard deviation. Then any notes."""
     time, durations = result["time"], result["frame_duration"].values
     clock, units = time.attrs["units"], result["curves"].attrs.get("units")
     activity = f" ({units})" if units else ""
@@ -74,4 +76,10 @@ def render(result: xr.Dataset) -> bytes:
                 result["input_function"].values,
             )
         )
+    notes = caveats(result)
+    if "source_name" in result:
+        labelled = zip(result["source"].values, source_names(result), strict=True)
+        notes += [f"Sources: {'; '.join(f'{label}, {name}' for label, name in labelled)}."]
+    if notes:
+        columns.append(("notes", np.array([" ".join(notes)], object)))
     return render_table(pd.concat([pd.Series(v, name=name) for name, v in columns], axis=1))

@@ -12,6 +12,7 @@ import numpy as np
 import scipy.io
 import xarray as xr
 
+from kinesep.analysis.editing import caveats, outcome
 from kinesep.io.arrays import Arrays, to_sequence
 from kinesep.io.parsing import damaged
 from kinesep.io.request import Request
@@ -48,6 +49,7 @@ def render(result: xr.Dataset) -> bytes:
     if result.options.get("time_range"):
         options["time_range"] = np.array(options["time_range"], float)
     described = {"time_units": result["time"].attrs["units"], "options": options}
+    described |= {"outcome": outcome(result), "notes": np.array(caveats(result), object)}
     if "kind" in result.get("input_function", result["curves"]).attrs:
         described["input_kind"] = result["input_function"].attrs["kind"]
     attrs = {name: value for name, value in result.attrs.items() if name not in ("notes", "edits")}

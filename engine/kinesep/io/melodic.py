@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from kinesep.analysis.fitted import fitted
-from kinesep.io.nifti import compressed, equal_step, render_stack
+from kinesep.io.nifti import compressed, described, equal_step, render_stack
 from kinesep.methods.registry import is_signed
 
 
@@ -16,7 +16,10 @@ def render(result: xr.Dataset) -> dict[str, bytes]:
     mean = result["mean_image"] if "mean_image" in result else fitted(result.mean("time"))
     images = {
         "melodic_IC": render_stack(
-            result["z_maps" if is_signed(result) else "images"], result.attrs, step
+            result["z_maps" if is_signed(result) else "images"],
+            result.attrs,
+            step,
+            described(result),
         )
     }
     for name, image in (("mean", mean), ("mask", result["mask"])):

@@ -11,6 +11,8 @@ import numpy as np
 import xarray as xr
 from nibabel.arrayproxy import ArrayProxy
 
+from kinesep.analysis.editing import caveats, outcome
+from kinesep.analysis.names import source_names
 from kinesep.errors import ChoiceNeeded, InputError
 from kinesep.io.endings import stem
 from kinesep.io.nuclides import half_life_of
@@ -93,7 +95,12 @@ def _from_header(image: Any, units: str | None) -> Timing | None:
     return starts * factor, np.full(len(starts), step * factor)
 
 
-def render_stack(stack: xr.DataArray, attrs: Mapping[Any, Any], step: float = 0) -> bytes:
+def render_stack(
+    stack: xr.DataArray,
+    attrs: Mapping[Any, Any],
+    step: float = 0,
+    about: Mapping[str, Any] | None = None,
+) -> bytes:
     """Images along the first dimension, as the volumes of one file that lies as `attrs` say."""
     values = stack.values.reshape(len(stack), *(1, 1, *stack.shape[1:])[-3:])
     # Without an affine, x runs to the patient's right, but in a view from the front.
@@ -102,6 +109,11 @@ def render_stack(stack: xr.DataArray, attrs: Mapping[Any, Any], step: float = 0)
     image = nib.Nifti1Image(values.T, np.reshape(affine, (4, 4)))
     image.header.set_xyzt_units("mm", "sec" if step else None)
     image.header["pixdim"][4] = step
+    if about:
+        image.header["descrip"] = f"Kinesep: {about['outcome']}"
+        image.header.extensions.append(
+            nib.nifti1.Nifti1Extension("comment", json.dumps(about).encode())
+        )
     return image.to_bytes()
 
 
@@ -130,4 +142,14 @@ def equal_step(time: np.ndarray) -> float:
 
 def render(result: xr.Dataset) -> bytes:
     """The source images, one volume each."""
-    return render_stack(result["images"], result.attrs)
+    return render_stack(result["images"], result.attrs, about=described(result))
+
+
+def described(result: xr.Dataset) -> dict[str, Any]:
+    """What the volumes are, for the header."""
+    return {
+        "outcome": outcome(result),
+        "labels": result["source"].values.tolist(),
+        "names": source_names(result),
+        "notes": caveats(result),
+    }

@@ -21,13 +21,17 @@ _VERSION = 1
 
 @dataclass
 class Workspace:
-    """A result carries its settings and its sources' names. `state` is any JSON."""
+    """A result carries its settings and its sources' names. `state` is any JSON.
+
+    `attachments` are arrays that `state` refers to, by their place in the list.
+    """
 
     sequence: xr.DataArray
     result: xr.Dataset | None = None
     runs: dict[str, xr.Dataset] = field(default_factory=dict)
     regions: dict[str, np.ndarray] = field(default_factory=dict)
     state: dict[str, Any] = field(default_factory=dict)
+    attachments: list[xr.Dataset] = field(default_factory=list)
 
 
 def save_workspace(
@@ -64,10 +68,12 @@ def save_workspace(
         "regions": list(workspace.regions),
         "has_result": workspace.result is not None,
         "state": workspace.state,
+        "attachments": len(workspace.attachments),
     }
     study.attrs = {"kinesep_workspace": _VERSION, "contents": json.dumps(contents)}
     groups: dict[str | None, xr.Dataset] = {"study": study}
     groups |= {f"run_{number}": run for number, run in enumerate(workspace.runs.values())}
+    groups |= {f"attachment_{n}": arrays for n, arrays in enumerate(workspace.attachments)}
     if workspace.result is not None:
         groups["result"] = workspace.result
     check_spared(target := Path(path).expanduser(), sequence.encoding.get(ORIGINALS, ()))
@@ -109,4 +115,8 @@ def load_workspace(path: str | os.PathLike[str]) -> Workspace:
             {name: netcdf.load_group(file, f"run_{n}") for n, name in enumerate(contents["runs"])},
             {name: study[f"region_{n}"].values for n, name in enumerate(contents["regions"])},
             contents["state"],
+            [
+                netcdf.load_group(file, f"attachment_{n}")
+                for n in range(contents.get("attachments", 0))
+            ],
         )

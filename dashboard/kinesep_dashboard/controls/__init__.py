@@ -1,1 +1,0 @@
-"""The widgets that change the state, and the text that reports on it."""

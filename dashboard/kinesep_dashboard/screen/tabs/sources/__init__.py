@@ -1,0 +1,5 @@
+"""The Sources tab: the plots that suit one fit."""
+
+from .board import tab
+
+__all__ = ["tab"]

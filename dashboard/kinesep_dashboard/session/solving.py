@@ -1,0 +1,69 @@
+"""One pass of the solver over a recipe."""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import kinesep as ks
+
+from ..work.document import Recipe
+from ..work.study import Study
+from .iterations import Iterations
+
+# Most fits end sooner than this, and a picture on the way would only hold up the last.
+FIRST_PICTURE_SECONDS = 0.2
+PICTURE_SECONDS = 0.025
+
+
+class _Abandoned(Exception):
+    pass
+
+
+class Run:
+    """It owns its pictures, so those of an abandoned fit can never reach the screen."""
+
+    def __init__(self, study: Study, recipe: Recipe, one_by_one: bool, picture_cost: float) -> None:
+        """Unless it goes `one_by_one`, it pictures only as many iterations as cost it little."""
+        self.study, self.recipe, self.one_by_one = study, recipe, one_by_one
+        self.iterations = Iterations()
+        self.count = 0  # iterations computed
+        self.picture_cost = picture_cost  # seconds
+        self.started = self._asked = time.monotonic()
+        self._due = self.started + self._rest(FIRST_PICTURE_SECONDS) * bool(picture_cost)
+        self._limit: float = math.inf
+        self._changed = threading.Condition()
+
+    def allow(self, iterations: float) -> None:
+        """Let it compute up to this many in all. Below zero, it ends."""
+        with self._changed:
+            self._limit = iterations
+            self._changed.notify_all()
+
+    def compute(self) -> Iterator[None]:
+        sequence, recipe = self.study.sequence, self.recipe
+        with suppress(_Abandoned):
+            every = self._is_wanted
+            for fit in ks.iterate(
+                sequence, recipe.method, every=every, warn=False, **recipe.options
+            ):
+                self.iterations.append(fit)
+                if fit.n_iter > self.count:  # only the last comes unasked
+                    self.count = fit.n_iter
+                    return
+                self.picture_cost = time.monotonic() - self._asked
+                self._due = time.monotonic() + self._rest(PICTURE_SECONDS)
+                yield
+                with self._changed:
+                    self._changed.wait_for(lambda: not 0 <= self._limit <= self.count)
+
+    def _is_wanted(self) -> bool:
+        if self._limit < 0:
+            raise _Abandoned
+        self.count, self._asked = self.count + 1, time.monotonic()
+        return self.one_by_one or self.count >= self._limit or self._asked >= self._due
+
+    def _rest(self, least: float) -> float:
+        """The dearer a picture, the smaller the share of the fit's time that goes to pictures."""
+        return max(least, min(100 * self.picture_cost**2, 30 * self.picture_cost))

@@ -1,1 +1,0 @@
-"""One module for each tab. They share plots and controls, and never import each other."""

@@ -1,1 +1,0 @@
-"""The Quantities tab: from a fit to the numbers that people report."""

@@ -1,0 +1,1 @@
+"""The work as one immutable value, and the functions that give the next from the last."""
