@@ -20,14 +20,14 @@ ROWS = f"""([plot, name]) => {{
         .flatMap(one => one.renderers).filter(one => one.visible)
         .flatMap(({{name: own, data_source: {{data}}}}) => Object.values(data)[0]
             .map((_, at) => at).filter(at => (plot ? own : data.name?.[at]) == name)
-            .map(at => Object.fromEntries(Object.keys(data).map(key => [key, plain(data[key][at])]))))
+            .map(at => Object.fromEntries(Object.keys(data).map(k => [k, plain(data[k][at])]))))
 }}"""
 TO_SCREEN = f"""([name, x, y]) => {{
     const plot = window.Bokeh && ({FIND})(name)
     const view = plot && [...Bokeh.index].find(view => view.model == plot)
     if (!view?.has_finished()) return null
     const box = view.el.getBoundingClientRect()
-    if (Math.abs(box.width - view.bbox.width) + Math.abs(box.height - view.bbox.height) > 2) return null
+    if (Math.hypot(box.width - view.bbox.width, box.height - view.bbox.height) > 2) return null
     return [box.left + view.frame.x_scale.compute(x), box.top + view.frame.y_scale.compute(y)]
 }}"""
 

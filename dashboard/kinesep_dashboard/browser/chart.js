@@ -60,7 +60,6 @@ export class Chart extends Figure {
       const dot = row({...mark, x, y: mark.y[at]})
       return {...dot, size, marker, fill: fill * dot.alpha}
     })))
-    // Preparing these for the pointer costs as much as the lines, so they wait for a fit at rest.
     const pointable = plots.moving ? [] : marks.line.filter(mark => mark.tip)
     this.fill("target", pointable.map(({x, y, tip, source}) => ({x, y, tip, source})))
   }

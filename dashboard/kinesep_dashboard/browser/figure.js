@@ -11,7 +11,7 @@ export function clamp(value, low, high) {
 
 export class Figure {
   constructor(plots, kind) {
-    Object.assign(this, {plots, kind, host: make(null, "div", {className: "host"}), last: new Map()})
+    Object.assign(this, {plots, kind, host: make(null, "div", {className: "host"}), last: new Map(), models: {}})
     this.host.addEventListener("wheel", event => this.wheel(event), {passive: false})
     // A timer, so that the host is on the page by then.
     setTimeout(() => this.embed())
@@ -56,7 +56,7 @@ export class Figure {
   }
 
   model(name) {
-    return this.figure.document.get_model_by_name(name)
+    return this.models[name] ??= this.figure.document.get_model_by_name(name)
   }
 
   // Gives a renderer these rows. Bokeh repaints on any change, so equal rows are left alone.

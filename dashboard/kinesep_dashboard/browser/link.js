@@ -4,6 +4,8 @@ import {unpack} from "kinesep/frames"
 
 const BEAT_MS = 1000
 const SILENT_BEATS = 5
+// JupyterLab redraws its kernel's status with each message that is sent.
+const CONFIRMED_AT_ONCE = 4
 const PART_BYTES = 3 * 2 ** 20
 const UPLOAD_LIMIT_BYTES = 2 ** 30
 const TOKEN = `kinesep token ${location.pathname}`
@@ -31,7 +33,8 @@ export class Link {
 
   post(message = {}) {
     const {browser, number, painted, hello} = this
-    this.model.send_msg({browser, number, painted, ...(painted ? {} : {hello}), ...message})
+    this.confirmed = painted
+    this.model.send_msg({browser, number, painted, ...(this.heard ? {} : {hello}), ...message})
   }
 
   beat() {
@@ -50,7 +53,8 @@ export class Link {
     this.waiting?.()
     // A frame counts as painted one task after the animation frame that follows it.
     const confirm = () => setTimeout(() => {
-      if (frame.number > this.painted) this.post({painted: this.painted = frame.number})
+      this.painted = Math.max(this.painted, frame.number)
+      if (this.painted - this.confirmed >= CONFIRMED_AT_ONCE) this.post()
     })
     document.hidden ? confirm() : requestAnimationFrame(confirm)
   }

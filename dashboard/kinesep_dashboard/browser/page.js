@@ -26,7 +26,7 @@ export function render({model}) {
     model,
     frame => {
       unsaved = frame.unsaved
-      plots.moving = frame.moving
+      plots.move(frame.moving)
       tree.apply(frame)
     },
     silent => { banner.hidden = !silent && !lost },

@@ -4,15 +4,11 @@ import {Chart} from "kinesep/chart"
 import {make} from "kinesep/controls"
 import {Tiles} from "kinesep/tiles"
 
-// While a fit moves, minor plots take turns, so that images and curves stay fluid.
-const TURN_MS = 200
-
 export class Plots {
   constructor({figures, palettes}, root) {
-    Object.assign(this, {figures, palettes, root, shown: new Set(), spare: [], waiting: new Set()})
+    Object.assign(this, {figures, palettes, root, shown: new Set(), spare: [], outdated: new Set()})
     this.pointed = null // the label of the source under the pointer
     this.views = new Map() // the part in view, for each time axis and each shape of image
-    this.timer = setInterval(() => this.takeTurn(), TURN_MS)
   }
 
   take(kind, send) {
@@ -23,16 +19,11 @@ export class Plots {
     plot.begin(send)
     this.shown.add(plot)
     const show = (look, settled) => {
-      const isNew = !plot.look
-      Object.assign(plot, {look, settled})
-      this.waiting.add(plot)
-      if (isNew || !(this.moving && look.minor)) this.draw(plot)
-      if (!this.moving) this.waiting.forEach(other => this.draw(other))
+      this.draw(Object.assign(plot, {look, settled}))
     }
     const release = () => {
       plot.end()
       this.shown.delete(plot)
-      this.waiting.delete(plot)
       this.spare.push(plot)
     }
     return {element, show, release}
@@ -40,16 +31,21 @@ export class Plots {
 
   // Once, however many frames or inputs arrive before the browser paints.
   draw(plot) {
-    this.waiting.delete(plot)
-    plot.due ||= setTimeout(() => {
-      plot.due = null
-      plot.redraw()
-    })
+    this.outdated.add(plot)
+    this.due ||= setTimeout(() => this.drawOutdated())
   }
 
-  takeTurn() {
-    const [plot] = this.waiting
-    if (plot) this.draw(plot)
+  drawOutdated() {
+    const plots = [...this.outdated]
+    this.outdated.clear()
+    this.due = plots.length && requestAnimationFrame(() => setTimeout(() => this.drawOutdated()))
+    for (const plot of plots) plot.redraw()
+  }
+
+  // What can be pointed at waits for a fit at rest, since preparing it costs as much as drawing.
+  move(moving) {
+    if (moving != this.moving) for (const plot of this.shown) this.draw(plot)
+    this.moving = moving
   }
 
   point(label) {
@@ -74,7 +70,6 @@ export class Plots {
   }
 
   close() {
-    clearInterval(this.timer)
     for (const plot of [...this.shown, ...this.spare]) plot.figure?.document.clear()
   }
 }

@@ -15,9 +15,10 @@ from ..session.session import Session
 from ..work.files import uploaded
 from . import frames
 
-FRAME_SECONDS = 1 / 32
-# A notebook holds each message from the browser for 50 ms, confirmations included.
-FRAMES_IN_FLIGHT = 4
+FRAME_SECONDS = 1 / 30
+# The browser confirms four at a time, and a notebook holds each of its messages for 50 ms.
+FRAMES_IN_FLIGHT = 8
+TURN_SECONDS = 0.4
 SILENCE_SECONDS = 5
 UPLOAD_LIMIT_BYTES = 2**30
 LOST = "The work that this page had is no longer on the server, so it starts afresh."
@@ -35,7 +36,7 @@ class Stream:
         self._acts: dict[str, Mapping[str, Act]] = {}
         self._uploads: dict[str, bytearray] = {}
         self._sent = self._painted = self._heard = self._answered = 0
-        self._outdated, self._sent_at = True, 0.0
+        self._outdated, self._sent_at, self._turn = True, 0.0, 0
         self._timers: dict[str, asyncio.TimerHandle] = {}
 
     def receive(self, message: Mapping[str, Any]) -> None:
@@ -127,16 +128,27 @@ class Stream:
         with session.guarded():
             part = session.downloads.take()
         looks, self._acts = frames.flattened(page(session))
+        if session.playback.is_moving:
+            self._take_turns(looks)
         frame, self._looks = frames.differences(self._looks, looks), looks
         if frame["changed"] or part or self._heard != self._answered:
             self._post({**frame, "file": part})
+
+    def _take_turns(self, looks: frames.Looks) -> None:
+        """Minor plots mostly stay as they were, so that images and curves are fluid."""
+        minor = [key for key, look in looks.items() if look.get("minor") and key in self._looks]
+        turn = int(time.monotonic() / TURN_SECONDS)
+        if minor and turn != self._turn:
+            self._turn = turn
+            del minor[turn % len(minor)]
+        looks |= {key: self._looks[key] for key in minor}
 
     def _post(self, frame: dict[str, Any]) -> None:
         session, self._sent, self._answered = self._session, self._sent + 1, self._heard
         about = {"browser": self._browser, "number": self._sent, "heard": self._heard}
         about |= {
             "token": self._token,
-            "moving": session.playback.phase in ("running", "replaying"),
+            "moving": session.playback.is_moving,
         }
         about["unsaved"] = session.work.has_handwork and not session.steps.saved
         self._send(frames.packed(frame | about))

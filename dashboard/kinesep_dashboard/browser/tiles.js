@@ -116,13 +116,14 @@ export class Tiles extends Figure {
     const crop = JSON.stringify(this.crop)
     if (this.cut.get(planes)?.crop != crop) {
       const [height, width] = this.look.shape
+      const Kind = this.arrays[palette == "rgba" ? "rgba" : "values"]
       const images = Array.from({length: planes.shape[0]}, (_, plane) => {
-        const image = new planes.constructor(rows.size * columns.size)
+        const image = new Kind(rows.size * columns.size, [rows.size, columns.size])
         for (let row = 0; row < rows.size; row++) {
           const first = (plane * height + rows.start + row) * width + columns.start
           image.set(planes.subarray(first, first + columns.size), row * columns.size)
         }
-        return new this.arrays[palette == "rgba" ? "rgba" : "values"](image.buffer, [rows.size, columns.size])
+        return image
       })
       this.cut.set(planes, {crop, images})
     }

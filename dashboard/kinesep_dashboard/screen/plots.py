@@ -73,7 +73,8 @@ def time_chart(session: Session, name: str, marks: list[Mark], **look: Any) -> E
 
 def layer(name: str, planes: Any, palette: str, low: float, high: float, **look: Any) -> Mark:
     """Images (tile, row, column) on one colour scale, from the `first` tile on."""
-    values = np.asarray(planes, "u4" if palette == "rgba" else "f4")
+    values = np.asarray(planes)
+    values = values if values.dtype in (np.uint8, np.uint32) else values.astype("f4", copy=False)
     return {"name": name, "planes": values, "palette": palette, "low": low, "high": high, **look}
 
 

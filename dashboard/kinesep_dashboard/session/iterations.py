@@ -27,7 +27,7 @@ class Iterations:
 
     def append(self, snapshot: xr.Dataset) -> None:
         with self._lock:
-            self.length = snapshot.n_iter
+            self.length = snapshot.attrs["n_iter"]
             self._kept[self.length] = self.newest = snapshot
             self._bytes += snapshot.nbytes
             while self._bytes > self._budget and len(self._kept) > 2:

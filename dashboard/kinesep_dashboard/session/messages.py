@@ -2,6 +2,7 @@
 
 import logging
 import re
+import threading
 
 import kinesep as ks
 
@@ -10,7 +11,11 @@ def explain(error: Exception) -> str:
     """The cause, without a traceback. Unexpected errors leave theirs in the log."""
     if isinstance(error, ks.InputError):
         return str(error)
-    logging.getLogger("kinesep.dashboard").error("Unexpected failure", exc_info=error)
+    # When Python exits it stops the engine's threads under a running fit, which is no failure.
+    if threading.current_thread().daemon:
+        threading.main_thread().join(0.2)
+    if threading.main_thread().is_alive():
+        logging.getLogger("kinesep.dashboard").error("Unexpected failure", exc_info=error)
     return f"Something unexpected went wrong ({type(error).__name__}). The log has the details."
 
 

@@ -89,7 +89,7 @@ class Playback:
     def length(self) -> int:
         """Iterations so far."""
         result = self._work.result
-        return result.n_iter if result is not None else self.run.count if self.run else 0
+        return result.attrs["n_iter"] if result is not None else self.run.count if self.run else 0
 
     @property
     def iteration(self) -> int:
@@ -99,6 +99,10 @@ class Playback:
     def waited(self) -> float:
         """Seconds without a first picture."""
         return time.monotonic() - self.run.started if self.run and self.phase == "starting" else 0
+
+    @property
+    def is_moving(self) -> bool:
+        return self.phase in ("running", "replaying")
 
     @property
     def is_playing(self) -> bool:
@@ -147,7 +151,7 @@ class Playback:
         held, result = self.run.iterations, self._work.result
         if self.is_playing and self.position < held.length:
             self.position = held.after(self.position)
-        if result is not None and self.position >= result.n_iter:
+        if result is not None and self.position >= result.attrs["n_iter"]:
             self.to_end()
 
     def close(self) -> None:

@@ -1,5 +1,8 @@
 """All work that is too slow for the event loop."""
 
+import contextlib
+import os
+import sys
 import threading
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass
@@ -54,6 +57,7 @@ class Runner:
                 self._wanted.pop(lane, None)
 
     def _run(self, lane: Hashable) -> None:
+        _give_way()
         while True:
             with self._lock:
                 job = self._wanted.get(lane)
@@ -78,6 +82,13 @@ class Runner:
             if self._wanted.get(lane) is not job:
                 return outcome.close()
             self._on_news()
+
+
+def _give_way() -> None:
+    """Let the browser and the event loop go first. Only Linux has a priority for each thread."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.nice(10)
 
 
 def _same(old: Any, new: Any) -> bool:

@@ -14,7 +14,7 @@ from .iterations import Iterations
 
 # Most fits end sooner than this, and a picture on the way would only hold up the last.
 FIRST_PICTURE_SECONDS = 0.2
-PICTURE_SECONDS = 0.025
+PICTURE_SECONDS = 1 / 26
 
 
 class _Abandoned(Exception):
@@ -29,7 +29,7 @@ class Run:
         self.study, self.recipe, self.one_by_one = study, recipe, one_by_one
         self.iterations = Iterations()
         self.count = 0  # iterations computed
-        self.picture_cost = picture_cost  # seconds
+        self.picture_cost, self._spent = picture_cost, 0.0  # seconds of this thread's own time
         self.started = self._asked = time.monotonic()
         self._due = self.started + self._rest(FIRST_PICTURE_SECONDS) * bool(picture_cost)
         self._limit: float = math.inf
@@ -49,11 +49,11 @@ class Run:
                 sequence, recipe.method, every=every, warn=False, **recipe.options
             ):
                 self.iterations.append(fit)
-                if fit.n_iter > self.count:  # only the last comes unasked
-                    self.count = fit.n_iter
+                if fit.attrs["n_iter"] > self.count:  # only the last comes unasked
+                    self.count = fit.attrs["n_iter"]
                     return
-                self.picture_cost = time.monotonic() - self._asked
-                self._due = time.monotonic() + self._rest(PICTURE_SECONDS)
+                self.picture_cost = time.thread_time() - self._spent
+                self._due = self._asked + self._rest(PICTURE_SECONDS)
                 yield
                 with self._changed:
                     self._changed.wait_for(lambda: not 0 <= self._limit <= self.count)
@@ -62,6 +62,7 @@ class Run:
         if self._limit < 0:
             raise _Abandoned
         self.count, self._asked = self.count + 1, time.monotonic()
+        self._spent = time.thread_time()
         return self.one_by_one or self.count >= self._limit or self._asked >= self._due
 
     def _rest(self, least: float) -> float:

@@ -88,10 +88,6 @@ def convergence(session: Session, fit: xr.Dataset) -> Element:
     )
 
 
-def is_at_rest(session: Session) -> bool:
-    return session.playback.phase in ("finished", "paused", "starting", "failed")
-
-
 def true_curves(
     session: Session,
     fit: xr.Dataset,
@@ -103,7 +99,7 @@ def true_curves(
     Only for a fit at rest, which keeps the scoring out of the stream.
     """
     truth = session.work.study.truth
-    if truth is None or not is_at_rest(session):
+    if truth is None or session.playback.is_moving:
         return [], ""
     scored, scores = session.remembered.get("scores", (None, None))
     if scored is not fit:

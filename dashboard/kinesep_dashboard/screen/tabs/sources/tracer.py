@@ -10,9 +10,10 @@ from ....session.session import Session
 from ... import elements as ui
 from ... import plots
 from ...elements import Element
-from .common import is_at_rest, true_curves
+from .common import true_curves
 
 BAND_DEVIATIONS = 2
+LEVELS = 255
 
 
 def images(session: Session, fit: xr.Dataset) -> Element:
@@ -33,7 +34,12 @@ def regions(session: Session, fit: xr.Dataset) -> Element:
 
 
 def _tiles(session: Session, fit: xr.Dataset, name: str) -> Element:
-    layers = [plots.layer(name, plots.planes(session, fit[name]), "greys", 0, 1)]
+    planes, high = plots.planes(session, fit[name]), 1
+    if (
+        session.playback.is_moving
+    ):  # bytes stream four times lighter; true values are for pointing at
+        planes, high = (planes.clip(0, 1) * LEVELS).astype(np.uint8), LEVELS
+    layers = [plots.layer(name, planes, "greys", 0, high)]
     return plots.tiles(session, name, layers, plots.titles_of(fit), plots.labels_of(fit))
 
 
@@ -49,7 +55,7 @@ def curves(session: Session, fit: xr.Dataset) -> Element:
         marks.append(
             plots.title("curve_titles", peak, curve.max(), label, text=name, anchor=anchor)
         )
-    if banded := "curves_std" in fit and is_at_rest(session):
+    if banded := "curves_std" in fit and not session.playback.is_moving:
         spread = BAND_DEVIATIONS * fit["curves_std"].values
         outlines = np.hstack([values + spread, (values - spread)[:, ::-1]])
         around = np.r_[times, times[::-1]]
