@@ -19,13 +19,12 @@ LAYERS = [
     {"cli"},
 ]
 SCREEN_LAYERS = [
-    {"material"},
-    {"model", "style", "counter"},
-    {"view", "island", "views", "notebook"},
-    {"plots", "controls", "export", "stream"},
-    {"tabs"},
+    {"style"},
+    {"work", "views"},
+    {"session", "export"},
+    {"screen"},
+    {"browser"},
     {"explorer"},
-    {"page"},
     {"serve"},
 ]
 DEPTH, SCREEN_DEPTH = (
@@ -64,9 +63,9 @@ def test_the_dashboards_layers():
                     target = (*own[: -node.level], *path)
                     if target[0] != own[0]:
                         assert SCREEN_DEPTH[target[0]] < SCREEN_DEPTH[own[0]], (file, target)
-                    elif own[0] == "tabs" and own[1] != "bar":
-                        assert target[1] in (own[1], "finished"), (file, target)
-        if own[0] == "model":
+                    elif own[1:2] == target[1:2] == ("tabs",):
+                        assert target[2] == own[2], (file, target)
+        if own[0] in ("work", "session"):
             assert not [name for name in imported(file) if name.startswith(("panel", "bokeh"))]
 
 

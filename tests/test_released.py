@@ -44,8 +44,8 @@ def test_a_workspace_and_the_settings_of_a_result():
     work, explorer = ks.load_workspace(file), Explorer(file)
     assert_whole(work.runs["two"], file, "run_0")
     assert_whole(explorer.wait(), file, "result")
-    assert list(explorer.state.regions) == ["Region 1"]
-    assert "two" in [fit.name for fit in explorer.state.shelf.fits]
+    assert list(explorer.session.work.regions) == ["Region 1"]
+    assert "two" in [fit.name for fit in explorer.session.work.fits]
     explorer.close()
     again = ks.separate(work.sequence, **ks.settings_of(ks.load(FOLDER / "hinted.nc")))
     assert "kidney" in ks.source_names(again) and ks.residuals(work.sequence, again).misfit > 0

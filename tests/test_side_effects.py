@@ -44,7 +44,7 @@ tifffile.imwrite("study.tif", (study := ks.read("study.dcm")).values)
 results = [ks.separate(ks.read("study.tif"), name, r_max=3) for name in ("cam-cm", "st-local")]
 main(["run", "study.dcm", "-o", "out"])
 explorer = Explorer(study)
-explorer.build()
+pn.panel(explorer).get_root()
 export.report(explorer.wait())
 views.sources(results[0])._repr_mimebundle_()
 explorer.close()

@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import combinations
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -154,6 +155,39 @@ class Screen:
         for place in places[1:]:
             self.page.mouse.move(*place, steps=4)
         self.page.mouse.up()
+
+    def wheel_to(self, target, over):
+        """Turn a real wheel until the target is in the window. Playwright's clicks cheat."""
+
+        def is_in_view():
+            box = target.bounding_box()
+            return box["y"] + box["height"] <= self.page.viewport_size["height"]
+
+        assert not is_in_view()
+        self.page.mouse.move(*over)
+        self.eventually(lambda: self.page.mouse.wheel(0, 100) or is_in_view())
+
+    def assert_nothing_overlaps(self):
+        boxes = self.page.locator(".kinesep .main :is(button, select, input, .card)").evaluate_all(
+            "all => all.filter(e => e.matches('.card') || !e.closest('.card'))"
+            ".map(e => e.getBoundingClientRect().toJSON())"
+        )
+        main = self.page.locator(".kinesep .main").bounding_box()
+        assert all(box["right"] <= main["x"] + main["width"] for box in boxes)
+        for a, b in combinations(boxes, 2):
+            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+            assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) <= 1.01
+
+    def tab_to(self, label):
+        """Press the Tab key until the control with this label has the focus."""
+        focused = self.page.locator(".kinesep :focus")
+        for _ in range(120):
+            self.page.keyboard.press("Tab")
+            if focused.count() and focused.first.evaluate(
+                "e => e.ariaLabel ?? e.textContent"
+            ).startswith(label):
+                return
+        raise AssertionError(f"the keys do not reach {label}")
 
     def option(self, name):
         return self.page.locator(f".option-{name} input")

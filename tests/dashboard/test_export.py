@@ -1,96 +1,77 @@
 """The report and the exported code; and the four tabs of a finished fit in a browser."""
 
-import html
 import re
 import shlex
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 
 import kinesep as ks
-from dashboard.screen import FIND, delivered, small_study
-from dashboard.servers import eventually, serving
+from dashboard.desk import Desk, assert_same
+from dashboard.screen import small_study
+from dashboard.servers import serving
 from kinesep.cli import main
-from kinesep_dashboard import Explorer
 from kinesep_dashboard.export import save_report
-from kinesep_dashboard.model import files, opening, steering
-from kinesep_dashboard.tabs.bar import Tabs
-from kinesep_dashboard.tabs.export import Export
 
 STUDY = small_study()
 MARKUP = '</script><img src="x.png"> $$a$$ {left}'
 
 
-def exported(explorer):
-    explorer.wait()
-    explorer.state.advance()
-    tab = Export(explorer.state)
-    tab.refresh(0)
-    return tab
-
-
-def assert_reproduces(tab):
-    python, command = (
-        html.unescape(re.sub("<.*?>", "", pane.object)) for pane in (tab.python, tab.command)
-    )
+def assert_reproduces(desk):
+    result = desk.fit()
+    desk.click("Export", "tabs")
+    python, command = (e.look["lines"] for e in desk.elements() if e.kind == "code")
     exec(python, names := {})
     assert main(shlex.split(command)[1:]) == 0
     for again in (names["result"], ks.load("again.nc")):
-        xr.testing.assert_allclose(again.curves, tab.result.curves)
-        assert ks.source_names(again) == ks.source_names(tab.result)
-        xr.testing.assert_allclose(again.images, tab.result.images)
+        assert_same(again, result)
+        assert ks.source_names(again) == ks.source_names(result)
 
 
 @pytest.mark.parametrize("masked", [False, True])
 def test_the_code_repeats_the_fit_from_the_downloads(masked, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = {"mask": STUDY.mean(axis=0) > 5} if masked else {"box": [(2, 18), (0, 20)]}
-    tab = exported(Explorer(STUDY, r_max=3, phi0=0.01, **options))
-    assert (tab.study_row.visible, tab.fit_row.visible) == (True, masked)
-    for download in (tab.study, tab.fit)[: 1 + masked]:
-        download.press()
-        name, content = delivered(tab.state)
-        Path(name).write_bytes(content)
-    assert_reproduces(tab)
+    desk = Desk(STUDY, r_max=3, phi0=0.01, tab="Export", **options)
+    desk.fit()
+    assert ("Download fit.nc" in desk.text()) == masked
+    for label in ("Download study", "Download fit.nc")[: 1 + masked]:
+        desk.download(label, tmp_path)
+    assert_reproduces(desk)
 
 
 def test_the_code_reads_an_opened_path_with_the_answers_given(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.savez("it's two.npz", first=STUDY[:20], second=STUDY)
-    explorer = Explorer(STUDY[:10])
-    state = explorer.state
-    Tabs(state)
-    opening.open_files(state, files.at_path("it's two.npz"))
-    eventually(lambda: state.advance() or state.reader.question is not None)
-    state.reader.answer("second")
-    eventually(lambda: state.advance() or not state.reader.busy)
-    opening.set_timing(state, "10x2, 20x5")
-    eventually(lambda: state.advance() or state.study.time_units == "s")
-    tab = exported(explorer)
-    assert not tab.study_row.visible
-    assert_reproduces(tab)
+    desk = Desk(STUDY[:10])
+    desk.give("Path, then Enter", "it's two.npz")
+    desk.click("second", "question")
+    desk.give("Timing", "10x2, 20x5")
+    assert_reproduces(desk)
+    assert "Download study" not in desk.text()
 
 
-@pytest.mark.parametrize("paused", [False, True])
-def test_the_code_repeats_names_merges_and_removals(paused, tmp_path, monkeypatch):
+@pytest.mark.parametrize("when", ["ended", "paused", "before a prior"])
+def test_the_code_repeats_names_merges_and_removals(when, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("study.npy", STUDY)
-    explorer = Explorer("study.npy", r_max=4, r_min=4)
-    explorer.wait()
-    if paused:
-        explorer.state.playback.seek(5)
-    steering.rename(explorer.state, 2, MARKUP)
-    for edit, labels in ((steering.merge, [2, 1]), (steering.remove, [4])):
-        edit(explorer.state, labels)
-        explorer.wait()
-    tab = exported(explorer)
-    assert tab.result.source.values.tolist() == [2, 3]
-    assert (tab.result.n_iter == 5) == paused
-    assert_reproduces(tab)
-    assert ks.as_python(ks.load("again.nc"), "a") == ks.as_python(tab.result, "a")
+    desk = Desk("study.npy", r_max=4, r_min=4)
+    desk.fit()
+    if when == "paused":
+        desk.give("Iteration", 5)
+        desk.wait_for("Paused", "status")
+    desk.name(0, MARKUP)
+    for label, rows in (("Merge", [0, 1]), ("Remove", [2])):
+        for row in rows:
+            desk.give("Tick", True, "sources", row)
+        desk.click(label)
+    if when == "before a prior":
+        desk.give("Image sparsity", -3)
+    result = desk.fit()
+    assert result.source.values.tolist() == [1, 3] and (result.n_iter == 5) == (when == "paused")
+    assert_reproduces(desk)
+    assert ks.as_python(ks.load("again.nc"), "a") == ks.as_python(result, "a")
 
 
 def test_a_report_says_that_the_fit_converged_before_an_edit_and_replaces_nothing(tmp_path):
@@ -139,7 +120,7 @@ def test_sweep_trust_quantities_and_export_in_a_browser(visit, tmp_path):
         screen.enter(screen.page.locator(".sweep-upwards-values input"), "0.01")
         screen.click("Run sweep")
         screen.wait_for_text("sweep-status", "Done: 2 of 2")
-        screen.page.mouse.click(*at_rest(screen, "sweep", 1, 0))
+        screen.page.locator("button.cell").last.click()
         screen.page.locator(".board").wait_for()
         result = ks.separate(study, r_max=5, phi0=0.01)
 
@@ -148,32 +129,33 @@ def test_sweep_trust_quantities_and_export_in_a_browser(visit, tmp_path):
 
         screen.go_to("Quantities")
         screen.wait_for_text("renal-table", "Split function")
-        screen.drag([at_rest(screen, "renogram", time, 0) for time in (0, 100, 30)])
-        time_zero = round(screen.page.evaluate(f"({FIND})('time_zero').location"))
-        assert 20 < time_zero < 40
-        screen.wait_for_text("renal-basis", f"Time zero is at {time_zero} s")
+        page, left = screen.page, screen.page.get_by_label("Left kidney")
+        screen.drag([screen.at("renogram", time, 0) for time in (0, 100, 30)])
+        screen.wait_for_text("renal-basis", r"Time zero is at [23]\d s")
+        boxes = ks.find_kidneys(result)
+        (top, bottom), (first, _) = boxes["left"]
+        edge = [((top + bottom) / 2 + 6, first - moved) for moved in (0, 3)]
+        screen.drag([screen.on_tile(0, *np.divide(place, 64), "kidneys") for place in edge])
+        boxes["left"][1][0] -= 3
+        screen.eventually(lambda: f", {first - 3}-" in left.input_value())
+
+        field, time_zero = page.get_by_label("Time zero (s)"), 7.5
+        for typed in ("20", "7,5"):
+            field.focus()
+            page.keyboard.press("Control+a")
+            page.keyboard.type(f"{typed}\n")
+            screen.wait_for_text("renal-basis", f"Time zero is at {typed.replace(',', '.')} s")
+        confirm = page.get_by_role("button", name="Confirm sides and roles")
+        screen.wheel_to(confirm, over=screen.at("renogram", 600, 0))
         screen.click("Confirm sides and roles")
         screen.wait_for_text("renal-basis", "are confirmed")
-        expected = ks.renal_table(ks.renal_curves(study, result), time_zero=time_zero)
+        expected = ks.renal_table(ks.renal_curves(study, result, boxes), time_zero=time_zero)
         saved = pd.read_csv(screen.download("Download CSV").path())
         np.testing.assert_allclose(saved.value, expected.value, rtol=1e-5)
 
         screen.go_to("Export")
-        screen.wait_for_text("export-python", "r_max=5.*phi0=0.01")
+        assert re.search("r_max=5.*phi0=0.01", page.get_by_label("In Python").input_value())
         report = screen.download("Download report").path().read_text("utf-8")
         assert f"<td>{expected.value[0]:.1f}\xa0% ±" in report
         assert "Patlak plot" in report
         assert f"Time zero is at {time_zero} s" in report
-
-
-def at_rest(screen, plot, x, y):
-    """A point's place on the page, once the layout has stopped moving it."""
-    screen.page.wait_for_function(
-        f"name => ({FIND})(name) && Bokeh.index.find_one(({FIND})(name))?.has_finished()",
-        arg=f"{plot}_plot",
-    )
-    places = []
-    screen.eventually(
-        lambda: places.append(screen.at(plot, x, y)) or places[-4:] == places[-1:] * 4
-    )
-    return places[-1]

@@ -24,9 +24,9 @@ def test_bad_files_leave_the_study_and_a_volume_opens_with_its_sidecar(screen, t
     path = tmp_path / "<i>volume.nii"
     ks.save(ks.read(tmp_path / "volume.npy", timing="10x2, 20x15"), path)
     screen.upload({file.name: file.read_bytes() for file in tmp_path.glob("<i>*")})
-    screen.assert_plots("timeline", "length", [2] * 10 + [15] * 20)
+    screen.assert_plots("timeline", "y", np.outer([2] * 10 + [15] * 20, [0, 1, 1, 0]).ravel())
     screen.see_sources("5 × 10 × 12")
-    assert screen.page.get_by_role("combobox").first.inner_text() == "<i>volume.nii and 1 more"
+    assert screen.page.get_by_role("combobox").first.input_value() == "<i>volume.nii and 1 more"
     screen.page.locator(".slice input").press("End")
     screen.assert_plots("images", "image", ks.separate(ks.read(path)).images[:, 4])
 
@@ -40,13 +40,14 @@ def test_questions_timing_cine_and_preparation(screen, tmp_path):
     screen.click("20x24")
     screen.enter(screen.page.get_by_label("Timing"), "10x2, 20x15")
     study = ks.read(path, variable="flat", time_axis=0, frame_shape="20x24", timing="10x2, 20x15")
-    screen.assert_plots("timeline", "start", study.time - study.frame_duration / 2)
+    edges = study.time.values[:, None] + np.outer(study.frame_duration, [-0.5, -0.5, 0.5, 0.5])
+    screen.assert_plots("timeline", "x", edges.ravel())
     screen.assert_plots("total", "y", STUDY.sum(axis=(1, 2)))
-    first = screen.images("cine")
-    screen.eventually(lambda: not np.array_equal(screen.images("cine"), first))
+    first = screen.column("cine", "image")
+    screen.eventually(lambda: not np.array_equal(screen.column("cine", "image"), first))
     screen.click("Stop cine")
     screen.page.get_by_role("button", name="Play cine").wait_for()
-    screen.page.locator(".cine-cursor .noUi-handle").press("End")
+    screen.page.locator(".cine-cursor input").press("End")
     screen.assert_plots("cine", "image", STUDY[-1:])
 
     screen.see_sources("over 320 s")

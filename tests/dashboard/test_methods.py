@@ -32,7 +32,7 @@ def test_regions_rates_and_hints(screen):
     fit = ks.separate(STUDY, "smooth-dc", hints=hints, input_function=hints["blood"])
     screen.assert_shows(fit)
     screen.assert_plots("input_function", "y", fit.input_function)
-    assert set(hints) <= set(screen.data("images_tiles")["title"])
+    assert set(hints) <= set(screen.titles())
 
 
 def test_fmri_leads_to_a_signed_method_and_follows_its_task(screen, tmp_path):
@@ -40,6 +40,7 @@ def test_fmri_leads_to_a_signed_method_and_follows_its_task(screen, tmp_path):
     ks.save(phantom.sequence, tmp_path / "bold.nc")
     screen.open_path(tmp_path / "bold.nc")
     screen.click(f"Use {ks.METHODS['st-local'].title}")
+    screen.wait_for_text("board", "Source maps")
     screen.option("temporal_weight").press("End")
     screen.option("r_max").fill("12")
     fit = ks.separate(phantom, "st-local", r_max=12, temporal_weight=1)
@@ -49,7 +50,7 @@ def test_fmri_leads_to_a_signed_method_and_follows_its_task(screen, tmp_path):
     screen.assert_plots("mean_image", "image", [fit.baseline] * 12)
     screen.assert_plots("courses", "y", stacked(fit.curves[:10], 0.36))
     screen.assert_plots("spectra", "y", stacked(ks.spectra(fit)[:10], 0.8) - 0.3)
-    screen.assert_plots("singular_values", "y", fit.singular_values[:29])
+    screen.assert_plots("singular_values", "y", fit.singular_values[:12])
     screen.page.mouse.move(*screen.on_tile(11, name="z_maps"), steps=3)
     screen.assert_plots("courses", "y", stacked(fit.curves[10:], 0.36))
 

@@ -1,180 +1,185 @@
-"""History, runner, playback and stream, with no browser."""
+"""Iterations, the runner, playback and the stream, with no browser."""
 
+import asyncio
 import itertools
+import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pytest
 import xarray as xr
 
+import kinesep as ks
+from dashboard.desk import Desk, assert_same
 from dashboard.screen import small_study
 from dashboard.servers import eventually
-from kinesep_dashboard import Explorer
-from kinesep_dashboard.model.history import History
-from kinesep_dashboard.model.playback import Playback
-from kinesep_dashboard.model.runner import Runner
-from kinesep_dashboard.stream import FRAMES_IN_FLIGHT, Stream
-from kinesep_dashboard.tabs.bar import TABS, Tabs
-from kinesep_dashboard.view import View
+from kinesep_dashboard.browser import stream
+from kinesep_dashboard.session import kept
+from kinesep_dashboard.session.iterations import Iterations
+from kinesep_dashboard.session.runner import Runner
+from kinesep_dashboard.work import steering
+
+STUDY = small_study()
+ENDLESS = {"tol": 0, "max_iter": 100_000}
 
 
-def snapshots(count=None, **attrs):
-    for n in itertools.islice(itertools.count(1), count):
-        yield xr.Dataset({"images": ("x", np.zeros(125))}, attrs={"n_iter": n, **attrs})
+def test_iterations_stay_within_their_budget_and_cover_the_whole_fit():
+    iterations = Iterations(budget=40_000)
+    for number in range(1, 1001):
+        iterations.append(xr.Dataset({"images": ("x", np.zeros(125))}, attrs={"n_iter": number}))
+    held = iterations.held
+    assert (len(held), held[0], held[-1]) == (40, 1, 1000)
+    assert np.diff(held)[0] < np.diff(held).max() < 100
+    assert iterations.at(held[20] + 1).n_iter == held[20]
+    assert iterations.after(held[20]) == held[21]
 
 
-def workers():
-    return {thread for thread in threading.enumerate() if thread.name == "kinesep-fit"}
+def test_a_burst_of_jobs_uses_one_thread_and_runs_only_the_last():
+    runner, entered, release, ran = Runner(lambda: None), threading.Event(), threading.Event(), []
 
-
-def wait_until_idle():
-    eventually(lambda: not workers())
-
-
-def test_history_stays_within_its_budget_and_covers_the_whole_fit():
-    history = History(budget=40_000)
-    for snapshot in snapshots(1000):
-        history.append(snapshot)
-    kept = history.iterations
-    assert (len(kept), kept[0], kept[-1]) == (40, 1, 1000)
-    assert np.diff(kept)[0] < np.diff(kept).max() < 100
-    assert history.at(kept[20] + 1).n_iter == kept[20]
-    assert history.after(kept[20]) == kept[21]
-
-
-def test_history_keeps_its_count_when_iterations_are_left_out():
-    history = History()
-    for number in (1, 7, 9):
-        history.append(xr.Dataset(attrs={"n_iter": number}))
-    assert (history.length, history.after(1), history.at(8).n_iter) == (9, 7, 7)
-
-
-def test_a_burst_of_restarts_uses_one_worker_and_ends_on_the_last():
-    wait_until_idle()
-    runner, entered, release = Runner(), threading.Event(), threading.Event()
-
-    def slow():
+    def endless():
+        ran.append(threading.current_thread())
         entered.set()
         release.wait()
-        yield from snapshots(setting="old")
+        yield from itertools.count()
 
-    runner.start(slow())
+    runner.start("lane", endless)
     entered.wait()
-    for setting in range(200):
-        runner.start(snapshots(3, setting=setting))
-    assert len(workers()) == 1
+    for number in range(200):
+        job = runner.start("lane", lambda n: ran.append(threading.current_thread()) or n, number)
     release.set()
-    runner.finish()
-    history = runner.run.history
-    assert [history.at(n).setting for n in history.iterations] == [199] * 3
+    eventually(lambda: job.done)
+    assert (job.value, ran) == (199, ran[:1] * 2)
 
 
-def test_an_unexpected_failure_withdraws_the_result_and_is_logged(caplog):
-    def failing():
-        yield from snapshots(2)
+def test_200_rapid_moves_end_on_the_last():
+    desk = Desk(STUDY, r_max=3)
+    for phi0 in np.geomspace(1e-4, 0.1, 200):
+        desk.session.do(steering.set_option, "phi0", phi0)
+        desk.session.advance()
+    assert_same(desk.fit(), ks.separate(STUDY, r_max=3, phi0=phi0))
+
+
+def test_an_unexpected_failure_withdraws_the_result_and_is_logged(caplog, monkeypatch):
+    desk = Desk(STUDY)
+    fit = desk.fit()
+
+    def failing(*given, every, **options):
+        every()
+        yield fit.assign_attrs(n_iter=1)
         raise ZeroDivisionError("inner detail")
 
-    playback = Playback()
-    playback.start(failing())
-    playback.finish()
-    playback.advance(0)
-    assert (playback.phase, playback.stale, playback.result) == ("failed", True, None)
-    assert "inner detail" not in playback.runner.run.error
-    assert "inner detail" in caplog.text
+    monkeypatch.setattr(ks, "iterate", failing)
+    desk.click("Restart")
+    desk.wait_for("No fit", "status")
+    assert desk.explorer.result is None
+    assert "inner detail" in caplog.text and "inner detail" not in desk.text()
+
+
+def played(desk):
+    """The iterations that come on the screen, in order, until the fit is at its end."""
+    playback, shown = desk.session.playback, []
+
+    def check():
+        if playback.shown is not None:
+            shown.append(playback.shown.n_iter)
+        ended = playback.phase == "finished"
+        desk.session.advance()
+        return ended
+
+    desk.until(check)
+    return list(dict.fromkeys(shown))
+
+
+def test_the_first_fit_a_replay_and_every_iteration_play_one_by_one():
+    desk = Desk(STUDY, max_iter=9, tol=0)
+    assert played(desk)[-8:] == list(range(2, 10))
+    desk.session.do(steering.set_option, "phi0", 0.01)
+    assert not desk.session.playback.run.one_by_one
+    fit = desk.fit()
+    desk.session.playback.resume()
+    assert played(desk)[-8:] == list(range(2, 10)) and desk.explorer.result is fit
+    desk.give("Every iteration", True)
+    desk.session.do(steering.set_option, "phi0", 0.1)
+    assert played(desk)[-8:] == list(range(2, 10))
 
 
 def test_a_pause_outlasts_a_restart_and_each_step_computes_one_iteration():
-    playback = Playback()
-    playback.start(snapshots())
-    playback.pause()
-    playback.start(snapshots(5))
-    for iteration in (1, 2, 3):
-        wait_until_idle()
-        playback.advance(0)
-        assert (playback.phase, playback.snapshot.n_iter) == ("paused", iteration)
-        assert playback.computed == iteration
-        playback.step()
+    desk = Desk(STUDY, **ENDLESS)
+    desk.click("Pause")
+    desk.give("Most sources", 2)
+    for expected in itertools.islice(ks.iterate(STUDY, r_max=2, **ENDLESS), 3):
+        desk.wait_for(f"Paused · iteration {expected.n_iter} of {expected.n_iter}", "status")
+        assert_same(desk.explorer.result, expected)
+        desk.click("Step")
+    desk.explorer.close()
 
 
-def test_replay_shows_every_iteration_in_order():
-    playback = Playback()
-    playback.start(snapshots(4))
-    playback.finish()
-    playback.advance(0)
-    playback.resume()
-    shown = []
-    for _ in range(4):
-        playback.advance(0)
-        shown.append(playback.snapshot.n_iter)
-    assert (shown, playback.phase) == ([1, 2, 3, 4], "finished")
+class Browser:
+    """Speaks as link.js does."""
+
+    def __init__(self, desk, hello="", keeps=True):
+        self.frames, self.number, self.hello = [], 0, hello
+        self.stream = stream.Stream(desk.session, self.receive, keeps)
+        self.send()
+
+    def receive(self, packed):
+        self.frames.append(json.loads(packed[8 : 8 + int.from_bytes(packed[:8], "little")]))
+
+    def send(self, painted=0):
+        self.number += 1
+        self.stream.receive(
+            {"browser": "a", "hello": self.hello, "number": self.number, "painted": painted}
+        )
 
 
-class Counter(View):
-    shows = ("frame",)
-    draws = 0
-
-    def draw(self):
-        self.draws += 1
+async def until(check):
+    async with asyncio.timeout(90):
+        while not check():
+            await asyncio.sleep(0.01)
 
 
-@pytest.fixture
-def endless():
-    explorer = Explorer(small_study(), tol=0, max_iter=100_000)
-    yield explorer.state
-    explorer.close()
+def on_a_loop(scenario):
+    """Playwright keeps a loop of its own on the main thread."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, scenario()).result()
 
 
-def test_a_slow_browser_gets_no_backlog(endless):
-    view = Counter(endless)
-    stream = Stream(endless, [view])
-    stream.start()
-    wait_until_idle()
-    for frame in range(1, 9):
-        endless.frame = frame
-        stream.tick(frame / 10)
-    assert view.draws == 1 + FRAMES_IN_FLIGHT
-    stream.acknowledge(FRAMES_IN_FLIGHT)
-    stream.tick(0.9)
-    assert view.draws == 2 + FRAMES_IN_FLIGHT
+def test_a_slow_browser_gets_no_backlog_and_a_silent_one_stops_the_fit(monkeypatch):
+    async def scenario():
+        desk = Desk(STUDY, **ENDLESS)
+        browser, run = Browser(desk), desk.session.playback.run
+        await until(lambda: len(browser.frames) == stream.FRAMES_IN_FLIGHT)
+        count = run.count
+        await until(lambda: run.count > count + 100)  # the solver does not wait
+        assert len(browser.frames) == stream.FRAMES_IN_FLIGHT
+        monkeypatch.setattr(stream, "SILENCE_SECONDS", 0)
+        browser.send(painted=1)
+        await asyncio.sleep(0.3)
+        count = run.count
+        await asyncio.sleep(0.3)
+        assert run.count <= count + 1 and len(browser.frames) == stream.FRAMES_IN_FLIGHT + 1
+        monkeypatch.undo()
+        browser.send(painted=2)
+        await until(lambda: run.count > count + 5)
+        desk.explorer.close()
+
+    on_a_loop(scenario)
 
 
-def test_hidden_tabs_are_built_at_rest_but_not_between_slider_moves():
-    explorer = Explorer(small_study())
-    tabs = Tabs(explorer.state)
-    stream, built = Stream(explorer.state, [tabs]), []
-    tabs.build = lambda name: built.append(name) or Counter(explorer.state)
-    tabs.place = lambda: None
-    stream.start()
+def test_work_is_kept_under_its_own_token_and_for_its_time_only(monkeypatch):
+    async def scenario():
+        first = Desk(STUDY)
+        first.session.do(steering.set_option, "r_max", 2)
+        token = (page := Browser(first)).frames[0]["token"]
+        page.stream.close()
+        Browser(guesser := Desk(STUDY), token[:-1])
+        assert not guesser.work.recipe.options and guesser.session.problem == stream.LOST
+        monkeypatch.setattr(kept, "KEPT_SECONDS", 0)
+        page = Browser(back := Desk(STUDY), token)
+        page.stream.close()
+        assert back.work.recipe.options == {"r_max": 2} and page.frames[0]["token"] != token
+        await asyncio.sleep(0.05)
+        assert kept.take(token) is kept.take(page.frames[0]["token"]) is None
 
-    def play(start, end):
-        explorer.wait()
-        for now in np.arange(start, end, 0.1):
-            stream.tick(now)
-            stream.acknowledge(stream.sent)
-
-    play(1, 1.3)
-    explorer.state.set_option("r_max", 2)
-    play(2, 7)
-    assert built == ["Sources"]
-    play(7, 10)
-    assert sorted(built) == sorted(TABS)
-
-
-def test_the_fit_stops_when_the_browser_falls_silent_and_goes_on_when_it_returns(endless):
-    stream = Stream(endless, [Counter(endless)])
-    stream.start()
-    history = endless.playback.runner.run.history
-    wait_until_idle()
-    stream.tick(1)
-    stream.acknowledge(1)
-    eventually(lambda: history.length > 20)
-
-    endless.frame += 1
-    stream.tick(2)
-    stream.tick(10)
-    wait_until_idle()
-    stopped_at = history.length
-    assert stopped_at < 100_000
-
-    stream.acknowledge(3)
-    eventually(lambda: history.length > stopped_at)
+    on_a_loop(scenario)

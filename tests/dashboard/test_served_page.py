@@ -12,7 +12,7 @@ import xarray as xr
 import kinesep as ks
 from dashboard.screen import FIND, npy, small_study
 from dashboard.servers import serving
-from kinesep_dashboard.model.deliveries import PART_BYTES
+from kinesep_dashboard.session.downloads import PART_BYTES
 
 APP = Path(__file__).parents[2] / "dashboard" / "app.py"
 STUDY = small_study()
@@ -34,7 +34,7 @@ def test_panel_serve_opens_on_the_phantom_and_fits_the_screen(visit):
         screen.assert_plots("kernels", "y", expected.kernels)
         screen.assert_plots("convergence", "y", expected.change)
         removals = expected.iteration[1:][np.diff(expected.n_sources) < 0]
-        screen.assert_plots("removals", "x", removals)
+        screen.assert_plots("removals", "x", removals.values)
         scores = ks.score(expected, phantom)
         peaks = expected.curves.sel(source=scores.match.values).max("time").values[:, None]
         screen.assert_plots(
@@ -43,10 +43,12 @@ def test_panel_serve_opens_on_the_phantom_and_fits_the_screen(visit):
         screen.wait_for_text("board", f"MAE {scores.mae.mean():.2g}, MSE {scores.mse.mean():.2g}")
         low, high = (expected.curves + k * expected.curves_std for k in (-2, 2))
         screen.assert_plots("bands", "y", np.hstack([high, low[:, ::-1]]))
-        assert screen.data("images_tiles")["colour"] == screen.data("curves")["colour"]
+        assert all(
+            screen.column("borders", "colour", "images") == screen.column("curves", "colour")
+        )
         board = screen.page.locator(".board").bounding_box()
-        assert board["y"] + board["height"] <= 900
-        assert board["x"] + board["width"] <= 1440
+        assert board["y"] + board["height"] <= 720
+        assert board["x"] + board["width"] <= 1280
         saved = screen.download("Save workspace").path()
         assert saved.stat().st_size > PART_BYTES
         xr.testing.assert_equal(ks.load_workspace(saved).sequence, phantom.sequence)
@@ -58,7 +60,7 @@ def test_settings_refit_one_session_only_and_a_proxy_gets_no_paths(
     other = visit(address, extra_http_headers={"X-Forwarded-For": "192.0.2.7"})
     other.assert_shows(fit)
 
-    box = screen.page.locator(".option-r_max .MuiSlider-root").bounding_box()
+    box = screen.page.locator(".option-r_max input").bounding_box()
     screen.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     screen.page.mouse.down()
     screen.page.mouse.move(box["x"] + box["width"] / 11, box["y"] + box["height"] / 2, steps=8)
@@ -66,7 +68,7 @@ def test_settings_refit_one_session_only_and_a_proxy_gets_no_paths(
     screen.page.mouse.up()
 
     screen.option("psi0").press("End")
-    screen.choose(fit.options["scaling"], "standardize")
+    screen.choose("Scaling", "standardize")
     (psi0,) = (o.slider[1] for o in ks.METHODS[ks.DEFAULT_METHOD].options if o.name == "psi0")
     screen.assert_shows(ks.separate(STUDY, r_max=2, psi0=psi0, scaling="standardize"))
     other.assert_shows(fit)
@@ -84,7 +86,7 @@ def test_settings_refit_one_session_only_and_a_proxy_gets_no_paths(
     other.enter(other.page.get_by_label("Timing"), tmp_path / "timing.csv")
     other.wait_for_text("problem", "no timing")
     other.upload({"timing.csv": (tmp_path / "timing.csv").read_bytes()}, into="timing")
-    other.assert_plots("timeline", "length", [10] * len(STUDY))
+    other.wait_for_text("summary", "over 300 s")
 
 
 def test_plots_are_linked(screen, fit):
@@ -93,10 +95,9 @@ def test_plots_are_linked(screen, fit):
 
     screen.wait_for_end()
     screen.point_at_tile(1)
-    screen.assert_plots("curves", "alpha", np.where(np.arange(count) == 1, 1, 0.25))
     top = int(fit.curves[:, -3].argmax("source"))
     mouse.move(*screen.at("curves", fit.time[-3], fit.curves[top, -3]), steps=3)
-    screen.assert_plots("images_tiles", "alpha", np.where(np.arange(count) == top, 1, 0.25))
+    screen.assert_plots("borders", "alpha", np.where(np.arange(count) == top, 1, 0.25), "images")
     mouse.move(0, 0)
     screen.assert_plots("curves", "alpha", np.ones(count))
 
@@ -126,7 +127,7 @@ def test_plots_are_linked(screen, fit):
 
     mouse.move(*screen.at("curves", fit.time[10], fit.curves.max() / 2))
     mouse.wheel(0, -300)
-    starts = f"['curves', 'pixel', 'input_function'].map(n => ({FIND})(n + '_plot').x_range.start)"
+    starts = f"['curves', 'pixel', 'input_function'].map(n => ({FIND})(n).x_range.start)"
     screen.eventually(lambda: min(screen.page.evaluate(starts)) > fit.time[0])
 
 
@@ -135,14 +136,14 @@ def test_download_replay_pause_and_a_setting_out_of_range(screen, fit):
     for _again in range(2):
         xr.testing.assert_allclose(ks.load(screen.download().path()).curves, fit.curves)
 
-    screen.choose("netCDF", ".ica")
+    screen.choose("Format", f".ica · {ks.RESULT_FORMATS['.ica']}")
     with zipfile.ZipFile(screen.download().path()) as archive:
         mix = np.loadtxt(
             archive.open(next(n for n in archive.namelist() if n.endswith(".ica/melodic_mix")))
         )
     assert mix.shape == fit.curves.T.shape
 
-    screen.page.locator(".scrubber .noUi-handle").press("Home")
+    screen.page.locator(".scrubber input").press("Home")
     screen.assert_shows(first)
     screen.click("Step")
     screen.assert_shows(second)
@@ -154,11 +155,16 @@ def test_download_replay_pause_and_a_setting_out_of_range(screen, fit):
 
     screen.unfold("Solver")
     screen.enter(screen.option("max_iter"), 0)
-    screen.wait_for_text("problem", "max_iter must be")
+    screen.wait_for_text("problem", "“Most iterations” must be")
+    screen.eventually(lambda: screen.option("max_iter").input_value() == "1000")
+    screen.option("r_max").fill("2")
+    screen.enter(screen.option("r_min"), 3)
     screen.wait_for_text("status", "No fit")
-    assert "grayscale" in screen.page.locator(".board").evaluate("e => getComputedStyle(e).filter")
+    board = screen.page.locator(".board")
+    screen.eventually(lambda: "grayscale(1)" in board.evaluate("e => getComputedStyle(e).filter"))
     screen.eventually(screen.page.get_by_role("button", name="Download result").is_disabled)
 
+    screen.click("Reset to defaults")
     screen.enter(screen.option("tol"), 0)
     screen.enter(screen.option("max_iter"), "1e5")
     screen.wait_for_text("status", "Separating")
@@ -167,4 +173,4 @@ def test_download_replay_pause_and_a_setting_out_of_range(screen, fit):
     status = screen.page.locator(".status b").inner_text()
     iteration = int(re.search(r"iteration (\d+)", status)[1])
     screen.assert_shows(next(islice(ks.iterate(STUDY, tol=0, max_iter=10**5), iteration - 1, None)))
-    assert screen.page.locator(".problem").count() == 0
+    assert screen.page.locator(".problem:visible").count() == 0

@@ -5,61 +5,42 @@ import re
 import numpy as np
 
 import kinesep as ks
+from dashboard.desk import Desk
 from dashboard.screen import small_study
-from dashboard.servers import eventually
-from kinesep_dashboard import Explorer
-from kinesep_dashboard.tabs.trust import Trust
 
 STUDY = small_study()
 
 
-def shown(explorer, tab):
-    explorer.wait()
-    explorer.state.advance()
-    eventually(lambda: tab.refresh(0) or tab.body.visible)
-    return tab
-
-
 def test_too_few_sources_show_in_every_measure_and_never_outlive_their_fit():
-    explorer = Explorer(STUDY, r_max=2, time_range=(0, 26))
-    tab, result = shown(explorer, Trust(explorer.state)), explorer.result
+    desk = Desk(STUDY, r_max=2, time_range=(0, 26), tab="Trust")
+    result = desk.fit()
     spectrum, residuals = ks.singular_values(STUDY, time_range=(0, 26)), ks.residuals(STUDY, result)
-    plotted = tab.spectrum.source.data["y"]
-    np.testing.assert_allclose(plotted, spectrum.singular_values[: len(plotted)])
-    colours = tab.spectrum.source.data["colour"]
-    assert colours.count(colours[0]) == spectrum.suggested_rank == 3
-    np.testing.assert_allclose(tab.curve.data["y"], residuals.curve)
-    np.testing.assert_allclose(tab.image.source.data["image"][0], residuals.image, rtol=1e-6)
-    assert residuals.findings[0] in tab.findings.object
+    desk.wait_for(residuals.findings[0][:40])
+    assert spectrum.suggested_rank == 3
+    np.testing.assert_allclose(desk.drawn("trust_spectrum"), spectrum.singular_values[:3])
+    np.testing.assert_allclose(desk.drawn("trust_curve"), residuals.curve)
+    np.testing.assert_allclose(desk.drawn("trust_image"), residuals.image, rtol=1e-6)
 
-    assert not tab.scores.object
-    tab.score()
-    eventually(lambda: tab.refresh(0) or "source 1" in tab.scores.object)
-    scores = [float(score) for score in re.findall("<b>(.*?)</b>", tab.scores.object)]
+    desk.click("Score stability")
+    desk.wait_for("source 1", "trust-scores")
+    scores = [float(score) for score in re.findall(r"\d\.\d+", desk.text("trust-scores"))]
     np.testing.assert_allclose(scores, ks.stability(STUDY, result), atol=0.005)
 
-    explorer.state.set_option("r_max", 3)
-    explorer.state.playback.pause()
-    explorer.state.advance()
-    tab.refresh(0)
-    assert not tab.body.visible
-    shown(explorer, tab)
-    assert "stand clear" not in tab.findings.object
-    assert not tab.scores.object
+    desk.give("Most sources", 3)
+    desk.fit()
+    desk.wait_for("times the noise")
+    assert "stand clear" not in desk.text() and not desk.text("trust-scores").strip()
 
 
 def test_a_signed_fit_shows_its_own_singular_values():
-    explorer = Explorer(STUDY, "st-sobi", r_max=3)
-    tab, values = shown(explorer, Trust(explorer.state)), explorer.result.singular_values
-    np.testing.assert_allclose(tab.spectrum.source.data["y"][:5], values[:5])
-    assert tab.spectrum.floor.location == values.noise_threshold
-    assert "no noise model" in tab.findings.object
+    desk = Desk(STUDY, "st-sobi", r_max=3, tab="Trust")
+    values = desk.fit().singular_values
+    desk.wait_for("no noise model")
+    np.testing.assert_allclose(
+        desk.drawn("trust_spectrum"), values[values > values.noise_threshold]
+    )
+    np.testing.assert_allclose(desk.drawn("floor"), values.noise_threshold)
 
 
 def test_a_study_too_short_to_judge_says_so():
-    explorer = Explorer(STUDY[:3], "bss+", r_max=2)
-    explorer.wait()
-    explorer.state.advance()
-    tab = Trust(explorer.state)
-    eventually(lambda: tab.refresh(0) or "fewer than four frames" in tab.message.object)
-    assert not tab.body.visible
+    Desk(STUDY[:3], "bss+", r_max=2, tab="Trust").wait_for("fewer than four frames", "message")

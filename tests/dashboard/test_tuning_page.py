@@ -3,7 +3,7 @@
 import numpy as np
 
 import kinesep as ks
-from dashboard.screen import small_study
+from dashboard.screen import npy, small_study
 from dashboard.whole_work import tune_a_kidney
 
 STUDY = small_study()
@@ -33,15 +33,31 @@ def test_outlines_give_the_engines_masks_and_curves(screen):
     screen.page.get_by_text("Drag around").wait_for()
     screen.drag(screen.on_canvas(square, SHAPE))
     screen.assert_plots("region_masks", "image", [polygon + 2 * lasso])
-    screen.choose("No background", "Region 1")
+    screen.choose("Subtract from the ROI curve", "Region 1")
     screen.assert_plots("roi", "y", ks.roi_curve(STUDY, lasso, polygon))
 
-    screen.enter(screen.row("regions", 1).locator(".name"), "<b>late")
-    screen.page.get_by_text("<b>late", exact=True).first.wait_for()
+    screen.name("regions", 1, "<b>late")
+    screen.wait_for_text("curves-card", "<b>late")
     screen.press("regions", 1, "Hint")
     screen.go_to("Sources")
     screen.assert_shows(ks.separate(STUDY, "smooth-dc", hints={"<b>late": lasso}))
-    assert "<b>late" in screen.data("images_tiles")["title"]
+    assert "<b>late" in screen.titles()
+
+    screen.go_to("Regions")
+    rows, delete = screen.page.locator(".regions .row"), screen.row("regions").get_by_text("Delete")
+    delete.dblclick(delay=150)
+    screen.wait_for_text("status", "Converged")
+    assert rows.count() == 1
+    delete.click()
+    screen.wait_for_text("list-card", "None drawn yet")
+    assert rows.count() == 0
+    screen.page.keyboard.press("Control+z")
+    screen.row("regions").wait_for()
+    screen.upload({"other.npy": npy(STUDY[::2])})
+    screen.see_sources("15 frames")
+    screen.go_to("Regions")
+    screen.wait_for_text("list-card", "None drawn yet")
+    assert rows.count() == 0
 
 
 def test_sources_are_merged_refitted_and_brought_back(screen):
@@ -64,7 +80,8 @@ def test_sources_are_merged_refitted_and_brought_back(screen):
         screen.row("legend", index).get_by_role("checkbox").uncheck()
 
     def shows_the_first_alone():
-        red = screen.images("composite").astype(np.uint32) & 0xFF
+        red = screen.column("composite", "image").astype(np.uint32) & 0xFF
+        assert red.size
         np.testing.assert_allclose(red, 0x56 * fit.images[:1], atol=1.01)
 
     screen.eventually(shows_the_first_alone)

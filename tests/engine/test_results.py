@@ -1,3 +1,6 @@
+import json
+from itertools import islice
+
 import nibabel as nib
 import numpy as np
 import pandas as pd
@@ -50,6 +53,20 @@ def test_csv_has_times_units_and_names_that_stay_text(result, tmp_path):
     table = pd.read_csv(tmp_path / "curves.csv")
     np.testing.assert_allclose(table["time (s)"], result.time)
     np.testing.assert_allclose(table['\'=HYPERLINK("x") (counts/s)'], result.curves[0], rtol=1e-8)
+
+
+def test_an_unfinished_fit_says_so_in_every_format_with_its_notes_and_labels(tmp_path):
+    (_, early) = islice(ks.iterate(ks.phantoms.three_discs()), 2)
+    early = ks.name_sources(ks.remove_sources(early, [2]), {3: "játra"})
+    for ending in (".csv", ".nii", ".mat"):
+        ks.save(early, tmp_path / f"fit{ending}")
+    header = json.loads(nib.load(tmp_path / "fit.nii").header.extensions[0].get_content())
+    assert (header["labels"], header["names"]) == ([1, 3], ["source 1", "játra"])
+    stored = scipy.io.loadmat(tmp_path / "fit.mat", simplify_cells=True)
+    written = pd.read_csv(tmp_path / "fit.csv").notes[0]
+    assert stored["source"].tolist() == [1, 3] and "3, játra" in written
+    for notes in (written, " ".join(header["notes"]), " ".join(stored["notes"])):
+        assert "stopped at iteration 2" in notes and "[2] were removed" in notes
 
 
 def test_mat_has_sources_last(result, tmp_path):

@@ -3,6 +3,7 @@
 import {clamp, Figure, GRIP} from "kinesep/figure"
 
 const CURSOR = "#7F8A96"
+const DASHES = {solid: "solid", dashed: "7 4", dotted: "2 3", dashdot: "7 3 2 3"}
 const MOST_ZOOM = 1000
 
 export class Chart extends Figure {
@@ -53,7 +54,7 @@ export class Chart extends Figure {
     }
     const row = ({name, x, y, colour, source, alpha = 1}) => ({name, x, y, colour, alpha: alpha * plots.emphasis(source)})
     this.fill("band", marks.band.map(mark => row({...mark, alpha: 0.25})))
-    this.fill("line", marks.line.map(mark => ({...row(mark), dash: mark.dash ?? "solid", width: mark.width ?? 2})))
+    this.fill("line", marks.line.map(mark => ({...row(mark), dash: DASHES[mark.dash ?? "solid"], width: mark.width ?? 2})))
     this.fill("title", marks.title.map(mark => ({...row(mark), x: mark.x[0], y: mark.y[0], text: mark.text, anchor: mark.anchor})))
     this.fill("dots", marks.dots.flatMap(mark => Array.from(mark.x, (x, at) => {
       const {size = 4, marker = "circle", fill = 1} = mark

@@ -73,7 +73,7 @@ export const CONTROLS = {
     }
     const show = look => {
       label("code", look)
-      put(input, {value: look.lines.trimEnd(), rows: look.lines.split("\n").length + 1})
+      put(input, {textContent: look.lines.trimEnd(), rows: look.lines.split("\n").length + 1})
     }
     return {element, show}
   },

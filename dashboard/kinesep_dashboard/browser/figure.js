@@ -21,18 +21,21 @@ export class Figure {
     const item = structuredClone(this.plots.figures[this.kind])
     const views = await Bokeh.embed.embed_item(item, this.host)
     const figure = this.figure = views.roots[0].model
-    const on = (name, act) => figure.document.on_event(name, (_, event) => this.look && act(event))
-    on("mousemove", event => this.move(this.pointer = event))
-    on("wheel", event => { this.pointer = event })
-    on("mouseleave", () => this.plots.point(null))
-    on("tap", event => this.tap(event))
-    on("doubletap", event => this.doubleTap(event))
-    on("panstart", event => { this.drag = this.grab(event) })
-    on("pan", event => this.drag?.(event, false))
-    on("panend", event => {
-      this.drag?.(event, true)
-      this.drag = null
-    })
+    const acts = {
+      mousemove: event => this.move(this.pointer = event),
+      wheel: event => { this.pointer = event },
+      mouseleave: () => this.plots.point(null),
+      tap: event => this.tap(event),
+      doubletap: event => this.doubleTap(event),
+      panstart: event => { this.drag = this.grab(event) },
+      pan: event => this.drag?.(event, false),
+      panend: event => {
+        this.drag?.(event, true)
+        this.drag = null
+      },
+    }
+    const guarded = ([name, act]) => [name, [{execute: event => this.look && act(event)}]]
+    figure.js_event_callbacks = Object.fromEntries(Object.entries(acts).map(guarded))
     this.prepare()
     this.redraw()
   }

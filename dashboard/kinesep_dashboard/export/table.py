@@ -13,7 +13,6 @@ CSS = f"""
   padding: 3px 4px; text-align: right; border-bottom: {style.BORDER}; overflow-wrap: normal
 }}
 .quantities-table th:first-child {{ text-align: left; font-weight: normal }}
-@container (max-width: 850px) {{ .quantities-table {{ font-size: 11.5px }} }}
 """
 MEASURE = ["value", "units", "note", "uncertainty"]
 

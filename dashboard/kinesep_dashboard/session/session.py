@@ -48,7 +48,6 @@ class Session:
     def sweeping(self) -> Job | None:
         sweep = self.work.sweep
         if sweep is None or sweep.cells is not None:
-            self.runner.drop(sweeps.cells_so_far)
             return None
         return self.runner.ask(sweeps.cells_so_far, self.work.study, sweep)
 
@@ -80,6 +79,8 @@ class Session:
         if work.recipe is not before.recipe or work.edits is not before.edits:
             labels = [] if work.result is None else work.result["source"].values.tolist()
             self.see(ticked=tuple(label for label in self.look.ticked if label in labels))
+        if work.sweep is not before.sweep:
+            self.runner.drop(sweeps.cells_so_far)
         self.playback.follow(work, self.look.every_iteration)
 
     @contextmanager

@@ -58,6 +58,18 @@ def names_only(edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
     return tuple(edit for edit in edits if edit.kind == "name")
 
 
+def named_as_in(work: Work, shown: xr.Dataset) -> tuple[Edit, ...]:
+    """The edits, with each name that this fit shows tied to its source there."""
+    names = shown["source_name"].to_series() if "source_name" in shown else {}
+    hints = work.recipe.options.get("hints", {})  # whose names the engine gives
+    own = [
+        Edit("name", (n,), shown, work.recipe, name)
+        for n, name in names.items()
+        if name and name not in hints
+    ]
+    return (*(edit for edit in work.edits if edit.name not in {e.name for e in own}), *own)
+
+
 def named(work: Work, iteration: xr.Dataset) -> xr.Dataset:
     """An iteration of the current fit, with the names that its labels are known to have."""
     names = {e.labels[0]: e.name for e in names_only(work.edits) if e.recipe is work.recipe}

@@ -9,7 +9,7 @@ import xarray as xr
 import kinesep as ks
 
 from .document import Edit, Recipe, Work, without_none
-from .edits import names_only
+from .edits import named_as_in, names_only
 from .settings import BLOOD_SOURCE, INITIAL, accepted, belongs_to_study, declared, where
 from .study import Study
 
@@ -77,7 +77,10 @@ def _continued(work: Work, options: Mapping[str, Any], shown: xr.Dataset) -> Wor
     options = {**options, INITIAL: shown.drop_vars("source_name", errors="ignore")}
     if options.get(BLOOD_SOURCE) not in shown["source"].values.tolist():
         options.pop(BLOOD_SOURCE, None)
-    return replace(work, recipe=Recipe(work.recipe.method, options, work.edits), result=None)
+    edits = named_as_in(work, shown)
+    return replace(
+        work, recipe=Recipe(work.recipe.method, options, edits), edits=edits, result=None
+    )
 
 
 def retime(work: Work, study: Study) -> Work:

@@ -12,6 +12,7 @@ import kinesep as ks
 
 from . import history
 from .document import Edit, Fit, Recipe, Sweep, Work
+from .edits import named_as_in
 from .files import Files, read_one
 from .settings import declared
 from .study import Study, from_example
@@ -69,7 +70,8 @@ def read_work(files: Files) -> tuple[Work, dict[str, Any]]:
     def fit(result: xr.Dataset, chosen: Any, edits: Any, number: int, name: str) -> Fit:
         result = ks.upright(result)
         recipe, found = _with_edits(_recipe_of(result, chosen), edits or [], saved.attachments)
-        return Fit(recipe, (*found, *_names_in(result, recipe)), result, number, name, True)
+        found = named_as_in(Work(study, recipe, found), result)
+        return Fit(recipe, found, result, number, name, True)
 
     def of_run(key: str, name: str, default: Any = None) -> Any:
         return state.get(key, {}).get(name, default)
@@ -177,16 +179,6 @@ def _with_edits(
     pairs = list(zip(edits, rows, strict=True))
     recipe = replace(recipe, inherited=tuple(edit for edit, (*_, held) in pairs if held))
     return recipe, tuple(replace(e, recipe=recipe) if own else e for e, (*_, own, _) in pairs)
-
-
-def _names_in(result: xr.Dataset, recipe: Recipe) -> list[Edit]:
-    names = result["source_name"].to_series() if "source_name" in result else {}
-    hints = recipe.options.get("hints", {})
-    return [
-        Edit("name", (label,), result, recipe, name)
-        for label, name in names.items()
-        if name and name not in hints
-    ]
 
 
 def _study(name: str, sequence: xr.DataArray) -> Study:

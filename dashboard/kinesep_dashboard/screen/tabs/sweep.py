@@ -108,5 +108,5 @@ def _map(session: Session, sweep: Sweep, cells: Mapping[Place, Cell]) -> Element
     corner = ui.remark(
         "\n".join(f"{arrow} {label}" for arrow, label in zip("→↑", labels, strict=False)), "tick"
     )
-    template = f"repeat({len(upwards)}, minmax(38px, 120px)) auto / auto repeat({len(across)}, 1fr)"
+    template = f"repeat({len(upwards)}, minmax(38px, 1fr)) auto / auto repeat({len(across)}, 1fr)"
     return ui.box("sweep-map", *parts, corner, *map(tick, across), gridTemplate=template)
