@@ -116,7 +116,7 @@ class TimedScreen(Screen):
         return seconds
 
     def wait_for_picture(self):
-        self.page.wait_for_function(TO_SCREEN, arg=["images", 0, 0], polling=50)
+        self.page.wait_for_function(TO_SCREEN, arg=["images", 0, 0], polling=25)
 
 
 @contextmanager

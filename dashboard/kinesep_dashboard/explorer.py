@@ -10,14 +10,15 @@ import xarray as xr
 
 import kinesep as ks
 
-from .browser.access import is_served, may_open_paths
+from .browser.access import is_served
 from .browser.component import KinesepPage
+from .browser.stream import Stream
 from .session.session import Session
 from .work import steering
 from .work.document import Recipe, without_none
 from .work.files import at_path
 from .work.settings import by_axis_name
-from .work.study import as_study
+from .work.study import Study, as_study
 from .work.workspace import is_workspace, read_work, write_work
 
 
@@ -52,12 +53,12 @@ class Explorer(pn.viewable.Viewer):
                 options = by_axis_name(options, ks.as_sequence(sequence))
             recipe = Recipe(method or study.method or ks.DEFAULT_METHOD, without_none(options))
             # Checking runs compiled loops, and a served page would stay blank while they compile.
-            if not is_served():
+            if not (is_served() or isinstance(sequence, Study)):
                 steering.check(study, recipe)
             work = steering.begin(study, recipe)
         self.session = Session(work)
         self.session.look = self.session.look.as_saved(look)
-        self._page: KinesepPage | None = None
+        self._stream: Stream | None = None
 
     @property
     def result(self) -> xr.Dataset | None:
@@ -83,18 +84,21 @@ class Explorer(pn.viewable.Viewer):
 
     def close(self) -> None:
         """Stop computing and free the history."""
-        if self._page:
-            self._page.stream.close()
+        if self._stream:
+            self._stream.close()
         self.session.close()
 
+    def show_on(self, page: KinesepPage) -> KinesepPage:
+        """That page takes over from any earlier one."""
+        if self._stream:
+            self._stream.close()
+        self._stream = Stream(self.session, page.send, keeps=page.served)
+        self.session.may_see_paths, page.on_leave = page.may_see_paths, self.close
+        page.listen(self._stream.receive)
+        return page
+
     def __panel__(self) -> KinesepPage:
-        """A page that takes over from any that was made before."""
-        if self._page:
-            self._page.stream.close()
-        self.session.may_see_paths, self._page = may_open_paths(), KinesepPage(self.session)
-        if is_served():
-            pn.state.on_session_destroyed(lambda context: self.close())
-        return self._page
+        return self.show_on(KinesepPage())
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         # Into the notebook itself, so that it works offline; and each time, since running the cell

@@ -9,7 +9,8 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from typing import Any
 
 import kinesep as ks
@@ -51,39 +52,28 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     # The imports make many lasting objects. Searching those for garbage would slow the start,
     # and later stall the stream.
     gc.disable()
-    from .work.document import Recipe
-    from .work.files import at_path
-    from .work.steering import check
-    from .work.study import as_study
-    from .work.workspace import is_workspace, read_work
-
     port = _free_port(address, port)
-    study = None
-    # The page can ask which view is meant, offer another method, or take a timing.
-    with contextlib.suppress(ks.ChoiceNeeded, ks.UnsuitableMethod, ks.TimingError):
-        if file and is_workspace(at_path(file)):
-            read_work(at_path(file))  # refuses a damaged one; each session reads its own
-        else:
-            opened = as_study(file)
-            if file:
-                check(opened, Recipe(ks.DEFAULT_METHOD))  # refuses what cannot be separated
-            study = opened
-
     import panel as pn
 
-    from .explorer import Explorer
-    from .session.opening import open_files
+    from .browser import figures
+    from .browser.component import KinesepPage
 
-    gc.freeze()
-    gc.set_threshold(5000, 20, 100)  # a full collection stalls every page for a fifth of a second
-    gc.enable()
+    figures.as_json()
     logging.getLogger("asyncio").addFilter(_is_not_closed_tab)
+    # The engine and the study load while the browser starts and fetches its scripts.
+    loaded: Future[Callable[[KinesepPage], None]] = Future()
 
-    def session() -> Any:
-        explorer = Explorer(study)
-        if file and study is None:
-            open_files(explorer.session, at_path(file))
-        return explorer
+    def load() -> None:
+        try:
+            loaded.set_result(_load(file))
+        except Exception as error:
+            loaded.set_exception(error)
+            server.io_loop.add_callback(server.io_loop.stop)
+
+    def session() -> KinesepPage:
+        page = KinesepPage()
+        server.io_loop.add_future(loaded, lambda _: loaded.exception() or loaded.result()(page))
+        return page
 
     hosts = {"localhost", LOOPBACK, address, socket.gethostname().lower()}
     server = pn.serve(
@@ -99,13 +89,45 @@ def _serve(file: str | None, address: str, port: int | None, open_browser: bool)
     server.start()
     url = f"http://{LOOPBACK if address == '0.0.0.0' else address}:{port}/"
     print(f"Kinesep is at {url} (Ctrl+C stops it)", flush=True)
-    # The solver loads or compiles while the browser starts.
-    threading.Thread(target=ks.warm_up, daemon=True).start()
+    threading.Thread(target=load, daemon=True).start()
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     # Being terminated then cleans up as Ctrl+C does, uploads that are being read included.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.io_loop.start()
+    loaded.result()
+
+
+def _load(file: str | None) -> Callable[[Any], None]:
+    """What gives each page an explorer of its own. Raises if the file cannot be used."""
+    from .explorer import Explorer
+    from .session.opening import open_files
+    from .work.document import Recipe
+    from .work.files import at_path
+    from .work.steering import check
+    from .work.study import as_study
+    from .work.workspace import is_workspace, read_work
+
+    study, saved = None, read_work(at_path(file)) if file and is_workspace(at_path(file)) else None
+    # The page can ask which view is meant, offer another method, or take a timing.
+    with contextlib.suppress(ks.ChoiceNeeded, ks.UnsuitableMethod, ks.TimingError):
+        opened = saved[0].study if saved else as_study(file)
+        if file and not saved:
+            check(opened, Recipe(ks.DEFAULT_METHOD))  # refuses what cannot be separated
+        study = opened
+    gc.freeze()
+    gc.set_threshold(5000, 20, 100)  # a full collection stalls every page for a fifth of a second
+    gc.enable()
+
+    def show(page: Any) -> None:
+        explorer = Explorer(study or as_study(None))
+        if saved:
+            explorer.session.begin_again(*saved)
+        elif file and study is None:
+            open_files(explorer.session, at_path(file))
+        explorer.show_on(page)
+
+    return show
 
 
 def _is_not_closed_tab(record: logging.LogRecord) -> bool:

@@ -71,7 +71,7 @@ def test_a_sweep_stops_early(desk, reason, monkeypatch):
     desk.wait_for("1 of 6")
     job = desk.session.sweeping
     if reason == "study":
-        desk.upload("pick-study", {"short.npy": npy(STUDY[:20])})
+        desk.upload("pick-study", {"short.npy": npy(STUDY[:15])})
     elif reason == "cancel":
         desk.click("Cancel sweep")
         assert "Stopped at 1 of 6" in desk.text("sweep-status")

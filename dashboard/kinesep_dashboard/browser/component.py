@@ -1,16 +1,16 @@
 """The one Panel component, through whose messages the whole page is drawn."""
 
 import base64
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
+import panel as pn
 import param
 from panel.custom import JSComponent
 
-from ..session.session import Session
 from . import figures
-from .access import is_served
-from .stream import Stream
+from .access import is_served, may_open_paths
 
 NOTEBOOK_HEIGHT = 800
 _FOLDER = Path(__file__).parent
@@ -21,6 +21,8 @@ def _inline(script: Path) -> str:
 
 
 class KinesepPage(JSComponent):
+    """It imports nothing of the engine, so that a browser can load while that does."""
+
     templates = param.String(doc="The Bokeh figures and palettes, as JSON.")
     served = param.Boolean()
 
@@ -34,7 +36,9 @@ class KinesepPage(JSComponent):
         }
     }
 
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self,
+    ) -> None:
         served = is_served()
         height = "100vh" if served else f"{NOTEBOOK_HEIGHT}px"
         super().__init__(
@@ -45,7 +49,21 @@ class KinesepPage(JSComponent):
             sizing_mode="stretch_width",
             margin=0,
         )
-        self.stream = Stream(session, self._send_msg, keeps=served)
+        self.may_see_paths = may_open_paths()
+        self.on_leave: Callable[[], None] = lambda: None
+        self._unheard: list[Any] = []
+        self._listener: Callable[[Any], None] = self._unheard.append
+        if served:
+            pn.state.on_session_destroyed(lambda context: self.on_leave())
+
+    def listen(self, listener: Callable[[Any], None]) -> None:
+        """Hand it the browser's messages, from the first on."""
+        self._listener = listener
+        while self._unheard:
+            listener(self._unheard.pop(0))
+
+    def send(self, frame: bytes) -> None:
+        self._send_msg(frame)
 
     def _handle_msg(self, data: Any) -> None:
-        self.stream.receive(data)
+        self._listener(data)

@@ -11,13 +11,13 @@ export function clamp(value, low, high) {
 
 export class Figure {
   constructor(plots, kind) {
-    Object.assign(this, {plots, kind, host: make(null, "div", {className: "host"}), last: new Map(), models: {}})
+    Object.assign(this, {plots, kind, host: make(plots.store, "div", {className: "host"}), last: new Map(), models: {}})
     this.host.addEventListener("wheel", event => this.wheel(event), {passive: false})
-    // A timer, so that the host is on the page by then.
-    setTimeout(() => this.embed())
+    this.embed()
   }
 
   async embed() {
+    while (!this.host.isConnected) await new Promise(requestAnimationFrame)
     const item = structuredClone(this.plots.figures[this.kind])
     const views = await Bokeh.embed.embed_item(item, this.host)
     const figure = this.figure = views.roots[0].model

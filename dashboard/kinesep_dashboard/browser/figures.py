@@ -6,9 +6,11 @@ document, nothing about them is synchronised, and the same ones serve tab after 
 
 import functools
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from bokeh import palettes
 from bokeh.core.properties import field, value
 from bokeh.embed import json_item
 from bokeh.models import (
@@ -21,7 +23,19 @@ from bokeh.models import (
 from bokeh.plotting import figure
 
 from .. import style
-from ..screen.plots import PALETTES
+
+PALETTES: dict[str, Sequence[str]] = {
+    "greys": palettes.Greys256,
+    "viridis": palettes.Viridis256,
+    "inferno": palettes.Inferno256,
+    "residual": palettes.interp_palette(palettes.RdBu11, 255),
+    # Brightest at the ends, because the maps lie on a dark image.
+    "z": palettes.interp_palette(
+        ("#B8F4FF", "#1E8FFF", "#1238A8", "#A81212", "#FF6A00", "#FFF07A"), 256
+    ),
+    "regions": ("#00000000", "#56B4E955", f"{style.MARK}66"),
+    "kidneys": ("#00000000", f"{style.colour(3)}60", f"{style.PELVIS}70"),
+}
 
 _FAINT = f"{style.NEUTRAL}60"
 _FONT: dict[str, Any] = {"text_font": value(style.FONT), "text_font_size": "12px"}

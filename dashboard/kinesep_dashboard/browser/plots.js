@@ -4,16 +4,25 @@ import {Chart} from "kinesep/chart"
 import {make} from "kinesep/controls"
 import {Tiles} from "kinesep/tiles"
 
+const FIRST = ["tiles", "chart", "chart", "chart", "tiles", "chart", "log_chart"]
+
 export class Plots {
   constructor({figures, palettes}, root) {
-    Object.assign(this, {figures, palettes, root, shown: new Set(), spare: [], outdated: new Set()})
+    Object.assign(this, {figures, palettes, root, shown: new Set(), outdated: new Set()})
     this.pointed = null // the label of the source under the pointer
     this.views = new Map() // the part in view, for each time axis and each shape of image
+    this.store = make(root, "div", {className: "store"}) // Bokeh embeds only in what is on the page
+    // Those of the first tab get ready while the server does.
+    this.spare = FIRST.map(kind => this.create(kind)).reverse()
+  }
+
+  create(kind) {
+    return new (kind == "tiles" ? Tiles : Chart)(this, kind)
   }
 
   take(kind, send) {
     const at = this.spare.findLastIndex(plot => plot.kind == kind)
-    const plot = at < 0 ? new (kind == "tiles" ? Tiles : Chart)(this, kind) : this.spare.splice(at, 1)[0]
+    const plot = at < 0 ? this.create(kind) : this.spare.splice(at, 1)[0]
     const element = make(null, "div", {className: "plot"})
     element.append(plot.host)
     plot.begin(send)
@@ -25,6 +34,7 @@ export class Plots {
       plot.end()
       this.shown.delete(plot)
       this.spare.push(plot)
+      this.store.append(plot.host)
     }
     return {element, show, release}
   }

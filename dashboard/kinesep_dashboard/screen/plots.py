@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from bokeh import palettes
 
 import kinesep as ks
 
@@ -16,19 +15,6 @@ from .elements import Act, Element, slider
 
 LONGEST_TITLE = 24
 Mark = dict[str, Any]
-
-PALETTES: dict[str, Sequence[str]] = {
-    "greys": palettes.Greys256,
-    "viridis": palettes.Viridis256,
-    "inferno": palettes.Inferno256,
-    "residual": palettes.interp_palette(palettes.RdBu11, 255),
-    # Brightest at the ends, because the maps lie on a dark image.
-    "z": palettes.interp_palette(
-        ("#B8F4FF", "#1E8FFF", "#1238A8", "#A81212", "#FF6A00", "#FFF07A"), 256
-    ),
-    "regions": ("#00000000", "#56B4E955", f"{style.MARK}66"),
-    "kidneys": ("#00000000", f"{style.colour(3)}60", f"{style.PELVIS}70"),
-}
 
 
 def mark(kind: str, name: str, x: Any, y: Any, source: int | None = None, **look: Any) -> Mark:

@@ -41,14 +41,14 @@ def open_files(session: Session, files: Files) -> None:
         session.see(tab=STUDY_TAB, cine=True)
 
     if is_workspace(files):
-        request = Request("workspace", partial(read_work, files), partial(resume, session))
+        request = Request("workspace", partial(read_work, files), partial(_resume, session))
     else:
         read = partial(from_files, files, progress=session.reader.report)
         request = Request("study", partial(_begun, session.work, read), adopt)
     session.reader.submit(replace(request, path=files.path))
 
 
-def resume(session: Session, saved: tuple[Work, dict[str, Any]]) -> None:
+def _resume(session: Session, saved: tuple[Work, dict[str, Any]]) -> None:
     work, look = saved
     _adopt(session, work)
     session.steps, session.look = replace(session.steps, saved=True), session.look.as_saved(look)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -61,6 +61,10 @@ class Session:
         """Take a step: `change(work, *given, **named)`. One `gesture` is undone as a whole."""
         if (work := change(self.work, *given, **named)) is not self.work:
             self.go_to(self.steps.then(work, gesture))
+
+    def begin_again(self, work: Work, look: Mapping[str, Any]) -> None:
+        self.go_to(Steps(work))
+        self.look = self.look.as_saved(look)
 
     def undo(self) -> None:
         self.go_to(self.steps.undone())

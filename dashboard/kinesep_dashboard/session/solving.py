@@ -67,4 +67,4 @@ class Run:
 
     def _rest(self, least: float) -> float:
         """The dearer a picture, the smaller the share of the fit's time that goes to pictures."""
-        return max(least, min(100 * self.picture_cost**2, 30 * self.picture_cost))
+        return max(least, min(3000 * self.picture_cost**3, 40 * self.picture_cost))

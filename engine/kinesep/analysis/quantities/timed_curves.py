@@ -1,14 +1,16 @@
 """Time-activity curves as functions of the time since injection."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
-from scipy.interpolate import PchipInterpolator, PPoly
 
 from kinesep.errors import InputError
 from kinesep.prepare.decay import frame_factors
 from kinesep.sequence import durations_between, seconds_per
+
+if TYPE_CHECKING:
+    from scipy.interpolate import PPoly
 
 
 def quantity(value: float, units: str, reason: str = "") -> xr.DataArray:
@@ -72,7 +74,7 @@ def frame_edges(curve: xr.DataArray) -> tuple[np.ndarray, np.ndarray]:
     return middles - half, middles + half
 
 
-def integral_of(curve: xr.DataArray) -> PPoly:
+def integral_of(curve: xr.DataArray) -> "PPoly":
     """The integral from injection. Frames hold means; any other curve is samples, joined by lines.
 
     It is constant outside the curve, so callers check how far the curve reaches.
@@ -86,6 +88,8 @@ def integral_of(curve: xr.DataArray) -> PPoly:
         knots, totals = np.r_[starts[0], ends], np.r_[0, areas]
         if starts[0] > 0:
             knots, totals = np.r_[0, knots], np.r_[0, totals + starts[0] * values[0] / 2]
+        from scipy.interpolate import PchipInterpolator  # a quarter of a second to import
+
         integral: PPoly = PchipInterpolator(knots, totals)
     else:
         # Samples that begin half a step in are frame middles; later ones rose from nothing.
