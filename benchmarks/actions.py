@@ -20,7 +20,7 @@ TABS = {
     "Compare": None,
     "Sweep": None,
     "Trust": ("trust-findings", "times the noise"),
-    "Quantities": ("quantities-table", "Ki|Split"),
+    "Quantities": ("table-card", "Patlak Ki|Split"),
     "Export": None,
     "Sources": None,
 }
@@ -47,8 +47,8 @@ def looking(screen, is_volume):
 
 def fitting(screen, is_volume):
     keys = ["ArrowLeft", "ArrowRight"] * (1 if is_volume else 3)
-    for name in ("r_max", "phi0"):
-        moves = [screen.time(screen.option(name).press, key, until=ENDED) for key in keys[::-1]]
+    for name, order in (("r_max", keys), ("phi0", keys[::-1])):
+        moves = [screen.time(screen.option(name).press, key, until=ENDED) for key in order]
         yield f"Move `{name}`", np.median(moves, axis=0)
     if not is_volume:
         screen.time(screen.use, "bss+", until=ENDED)

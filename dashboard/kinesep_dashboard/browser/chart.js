@@ -38,7 +38,7 @@ export class Chart extends Figure {
     figure.x_range.setv({start, end})
     figure.y_range.setv({start: low, end: high})
     // A fixed left border keeps changing tick labels from moving the plot.
-    figure.min_border_left = look.bare ? 8 : look.indent ?? (look.y_label ? 52 : 36)
+    figure.min_border_left = look.bare ? 8 : (look.indent ?? (look.y_label ? 52 : 36))
     const ink = {axis_label_text_color: plots.ink, major_label_text_color: plots.ink}
     figure.below[0].setv({axis_label: look.x_label ?? null, ...ink})
     figure.left[0].setv({axis_label: look.y_label ?? null, visible: !look.bare, ...ink})
@@ -48,21 +48,48 @@ export class Chart extends Figure {
     const upright = (name, at, more) => ({name, x: [at, at], y: [low, high], width: 2, ...more})
     for (const mark of look.marks) marks[mark.kind].push(mark)
     if (look.cursor != null) marks.line.push(upright("cursor", look.cursor, {colour: CURSOR, dash: "dashed", width: 1}))
-    for (const {name, span: [from, to], colour} of this.handles) {
+    for (const {
+      name,
+      span: [from, to],
+      colour,
+    } of this.handles) {
       marks.line.push(upright(name, from, {colour}), upright(name, to, {colour}))
       marks.band.push({name, x: [from, from, to, to], y: [low, high, high, low], colour})
     }
-    const row = ({name, x, y, colour, source, alpha = 1}) => ({name, x, y, colour, alpha: alpha * plots.emphasis(source)})
-    this.fill("band", marks.band.map(mark => row({...mark, alpha: 0.25})))
-    this.fill("line", marks.line.map(mark => ({...row(mark), dash: DASHES[mark.dash ?? "solid"], width: mark.width ?? 2})))
-    this.fill("title", marks.title.map(mark => ({...row(mark), x: mark.x[0], y: mark.y[0], text: mark.text, anchor: mark.anchor})))
-    this.fill("dots", marks.dots.flatMap(mark => Array.from(mark.x, (x, at) => {
-      const {size = 4, marker = "circle", fill = 1} = mark
-      const dot = row({...mark, x, y: mark.y[at]})
-      return {...dot, size, marker, fill: fill * dot.alpha}
-    })))
+    const row = ({name, x, y, colour, source, alpha = 1}) => ({
+      name,
+      x,
+      y,
+      colour,
+      alpha: alpha * plots.emphasis(source),
+    })
+    this.fill(
+      "band",
+      marks.band.map(mark => row({...mark, alpha: 0.25})),
+    )
+    this.fill(
+      "line",
+      marks.line.map(mark => ({...row(mark), dash: DASHES[mark.dash ?? "solid"], width: mark.width ?? 2})),
+    )
+    this.fill(
+      "title",
+      marks.title.map(mark => ({...row(mark), x: mark.x[0], y: mark.y[0], text: mark.text, anchor: mark.anchor})),
+    )
+    this.fill(
+      "dots",
+      marks.dots.flatMap(mark =>
+        Array.from(mark.x, (x, at) => {
+          const {size = 4, marker = "circle", fill = 1} = mark
+          const dot = row({...mark, x, y: mark.y[at]})
+          return {...dot, size, marker, fill: fill * dot.alpha}
+        }),
+      ),
+    )
     const pointable = plots.moving ? [] : marks.line.filter(mark => mark.tip)
-    this.fill("target", pointable.map(({x, y, tip, source}) => ({x, y, tip, source})))
+    this.fill(
+      "target",
+      pointable.map(({x, y, tip, source}) => ({x, y, tip, source})),
+    )
   }
 
   // The axis moves only when it is too small or too roomy, or it would shake with every iteration.
@@ -86,7 +113,7 @@ export class Chart extends Figure {
 
   // The handle under the pointer, and which of its ends go along.
   gripAt(x) {
-    const reach = GRIP * (this.span[1] - this.span[0]) / this.figure.inner_width
+    const reach = (GRIP * (this.span[1] - this.span[0])) / this.figure.inner_width
     for (const handle of this.handles) {
       const near = handle.span.map(end => Math.abs(end - x) < reach)
       if (near.includes(true)) return {handle, near}
@@ -102,7 +129,7 @@ export class Chart extends Figure {
     const [start, end] = this.span
     const {handle, near} = this.gripAt(first.x) ?? {}
     return ({sx}) => {
-      const moved = (sx - first.sx) * (end - start) / this.figure.inner_width
+      const moved = ((sx - first.sx) * (end - start)) / this.figure.inner_width
       if (!handle) return this.shared && this.show(start - moved, end - start)
       const span = handle.span.map((at, side) => at + moved * near[side]).sort((a, b) => a - b)
       this.send({name: handle.name, span}, "drag")

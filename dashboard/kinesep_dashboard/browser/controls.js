@@ -30,7 +30,7 @@ function labelled(tag, fields) {
 }
 
 function fill(element, {min, max}, from, to) {
-  const share = value => `${100 * (value - min) / (max - min || 1)}%`
+  const share = value => `${(100 * (value - min)) / (max - min || 1)}%`
   element.style.setProperty("--from", share(from))
   element.style.setProperty("--to", share(to))
 }
@@ -164,7 +164,9 @@ export const CONTROLS = {
       input.value = Number(value.toPrecision(10))
       enter()
     }
-    input.oninput = () => { isTyped = true }
+    input.oninput = () => {
+      isTyped = true
+    }
     input.onblur = () => isTyped && !look.again && enter()
     input.onkeydown = ({key}) => {
       if (key == "Enter" && (isTyped || look.again)) enter()
@@ -187,11 +189,16 @@ export const CONTROLS = {
     const element = make(null, "div", {className: "upload"})
     const input = make(element, "input", {type: "file", multiple: true, hidden: true})
     const button = make(element, "button", {onclick: () => input.click()})
-    const say = words => { button.textContent = words }
+    const say = words => {
+      button.textContent = words
+    }
     input.onchange = () => {
       const files = [...input.files]
       input.value = "" // so that the same file can be chosen again
-      upload(files, share => say(`${Math.round(100 * share)}%`)).then(() => say(look.label), error => say(error.message))
+      upload(files, share => say(`${Math.round(100 * share)}%`)).then(
+        () => say(look.label),
+        error => say(error.message),
+      )
     }
     return {element, show: () => say(look.label)}
   },

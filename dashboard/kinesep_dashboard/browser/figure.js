@@ -20,14 +20,18 @@ export class Figure {
     while (!this.host.isConnected) await new Promise(requestAnimationFrame)
     const item = structuredClone(this.plots.figures[this.kind])
     const views = await Bokeh.embed.embed_item(item, this.host)
-    const figure = this.figure = views.roots[0].model
+    const figure = (this.figure = views.roots[0].model)
     const acts = {
-      mousemove: event => this.move(this.pointer = event),
-      wheel: event => { this.pointer = event },
+      mousemove: event => this.move((this.pointer = event)),
+      wheel: event => {
+        this.pointer = event
+      },
       mouseleave: () => this.plots.point(null),
       tap: event => this.tap(event),
       doubletap: event => this.doubleTap(event),
-      panstart: event => { this.drag = this.grab(event) },
+      panstart: event => {
+        this.drag = this.grab(event)
+      },
       pan: event => this.drag?.(event, false),
       panend: event => {
         this.drag?.(event, true)
@@ -59,7 +63,7 @@ export class Figure {
   }
 
   model(name) {
-    return this.models[name] ??= this.figure.document.get_model_by_name(name)
+    return (this.models[name] ??= this.figure.document.get_model_by_name(name))
   }
 
   // Gives a renderer these rows. Bokeh repaints on any change, so equal rows are left alone.

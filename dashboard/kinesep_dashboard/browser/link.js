@@ -52,10 +52,11 @@ export class Link {
     this.onFrame(frame)
     this.waiting?.()
     // A frame counts as painted one task after the animation frame that follows it.
-    const confirm = () => setTimeout(() => {
-      this.painted = Math.max(this.painted, frame.number)
-      if (this.painted - this.confirmed >= CONFIRMED_AT_ONCE) this.post()
-    })
+    const confirm = () =>
+      setTimeout(() => {
+        this.painted = Math.max(this.painted, frame.number)
+        if (this.painted - this.confirmed >= CONFIRMED_AT_ONCE) this.post()
+      })
     document.hidden ? confirm() : requestAnimationFrame(confirm)
   }
 
@@ -88,7 +89,9 @@ export class Link {
         onProgress((done += part.size) / total)
         // Small files need not wait for each other.
         while (this.heard < number - (part.size < PART_BYTES ? 16 : 1)) {
-          await new Promise(resume => { this.waiting = resume })
+          await new Promise(resume => {
+            this.waiting = resume
+          })
         }
       }
     }

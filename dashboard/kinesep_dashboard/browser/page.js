@@ -7,9 +7,11 @@ import {Tree} from "kinesep/tree"
 
 const THEME = "kinesep theme"
 const SILENT = {
-  served: "The server is not answering. If it is still running, it keeps your work for an hour, " +
+  served:
+    "The server is not answering. If it is still running, it keeps your work for an hour, " +
     "and this page comes back by itself.",
-  notebook: "The kernel is not answering: it is busy with another cell, or this explorer was closed " +
+  notebook:
+    "The kernel is not answering: it is busy with another cell, or this explorer was closed " +
     "or shown elsewhere. After a reload, run a cell that holds only the explorer's name.",
 }
 
@@ -29,7 +31,9 @@ export function render({model}) {
       plots.move(frame.moving)
       tree.apply(frame)
     },
-    silent => { banner.hidden = !silent && !lost },
+    silent => {
+      banner.hidden = !silent && !lost
+    },
   )
   const tree = new Tree(holder, link, plots)
 

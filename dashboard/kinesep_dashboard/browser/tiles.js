@@ -8,7 +8,8 @@ const PLAIN = "#B8C0C8"
 
 // The largest grid of `count` tiles, each `aspect` times as wide as high, centred in a box.
 function arrange(count, aspect, width, height, columns) {
-  const widthFor = across => Math.max(Math.min(width / across - SPACING, (height / Math.ceil(count / across) - SPACING) * aspect), 1)
+  const widthFor = across =>
+    Math.max(Math.min(width / across - SPACING, (height / Math.ceil(count / across) - SPACING) * aspect), 1)
   if (!columns) {
     columns = count
     for (let across = count - 1; across > 0; across--) if (widthFor(across) > widthFor(columns)) columns = across
@@ -16,7 +17,7 @@ function arrange(count, aspect, width, height, columns) {
   const [dw, rows] = [widthFor(columns), Math.ceil(count / columns)]
   const dh = dw / aspect
   return Array.from({length: count}, (_, at) => ({
-    x: width / 2 + (at % columns - columns / 2) * (dw + SPACING) + SPACING / 2,
+    x: width / 2 + ((at % columns) - columns / 2) * (dw + SPACING) + SPACING / 2,
     y: height / 2 - (Math.floor(at / columns) - rows / 2) * (dh + SPACING) - SPACING / 2,
     dw,
     dh,
@@ -59,14 +60,19 @@ export class Tiles extends Figure {
   }
 
   draw() {
-    const {look, figure, plots, crop: [rows, columns]} = this
+    const {
+      look,
+      figure,
+      plots,
+      crop: [rows, columns],
+    } = this
     const {clientWidth: width, clientHeight: height} = this.host
     if (!width || !height) return
     figure.x_range.setv({start: 0, end: width})
     figure.y_range.setv({start: 0, end: height})
     // A single row has no pixel shape to keep, and would be too thin to see.
-    const aspect = rows.size > 1 ? look.aspect * columns.size / rows.size : 4
-    const places = this.places = arrange(look.titles.length, aspect, width, height, look.columns)
+    const aspect = rows.size > 1 ? (look.aspect * columns.size) / rows.size : 4
+    const places = (this.places = arrange(look.titles.length, aspect, width, height, look.columns))
 
     const scaled = look.layers.filter(layer => layer.palette != "rgba")
     const layers = {layer0: scaled[0], layer1: scaled[1], rgba: look.layers.find(layer => !scaled.includes(layer))}
@@ -74,10 +80,21 @@ export class Tiles extends Figure {
 
     const alphas = places.map((_, at) => (look.labels.length ? plots.emphasis(look.labels[at]) : 0.6))
     const colours = places.map((_, at) => look.colours[at] ?? PLAIN)
-    const borders = places.map(({x, y, dw, dh}, at) => (
-      {left: x, right: x + dw, top: y, bottom: y - dh, colour: colours[at], alpha: alphas[at], width: 3}))
+    const borders = places.map(({x, y, dw, dh}, at) => ({
+      left: x,
+      right: x + dw,
+      top: y,
+      bottom: y - dh,
+      colour: colours[at],
+      alpha: alphas[at],
+      width: 3,
+    }))
     const titles = places.map(({x, y}, at) => ({x, y, text: look.titles[at], colour: colours[at], anchor: "top_left"}))
-    for (const {box: [down, across], colour, title} of this.boxes) {
+    for (const {
+      box: [down, across],
+      colour,
+      title,
+    } of this.boxes) {
       const [corner, far] = [0, 1].map(end => this.onTile(places[0], down[end], across[end]))
       borders.push({left: corner.x, right: far.x, top: corner.y, bottom: far.y, colour, alpha: 1, width: title ? 2 : 1})
       titles.push({...corner, text: title, colour, anchor: "bottom_left"})
@@ -87,8 +104,13 @@ export class Tiles extends Figure {
       titles.push({x: x + at * dw, y: y - dh / 2, text, colour: PLAIN, anchor: at ? "center_right" : "center_left"})
     })
     this.fill("borders", borders)
-    this.fill("titles", titles.filter(title => title.text))
-    const inView = look.pixel?.every((at, axis) => at >= this.crop[axis].start && at < this.crop[axis].start + this.crop[axis].size)
+    this.fill(
+      "titles",
+      titles.filter(title => title.text),
+    )
+    const inView = look.pixel?.every(
+      (at, axis) => at >= this.crop[axis].start && at < this.crop[axis].start + this.crop[axis].size,
+    )
     this.fill("pixel", inView ? places.map(place => this.onTile(place, look.pixel[0] + 0.5, look.pixel[1] + 0.5)) : [])
     if (this.sketching != look.sketch) this.path = []
     this.sketching = look.sketch
@@ -108,7 +130,10 @@ export class Tiles extends Figure {
       const scale = {palette: this.plots.palettes[layer.palette], low: layer.low, high: layer.high, nan_color: blank}
       this.model(name).glyph.color_mapper.setv(scale)
     }
-    this.fill(name, places.map((place, at) => ({name: layer.name, image: images[layer.under_all ? 0 : at], ...place})))
+    this.fill(
+      name,
+      places.map((place, at) => ({name: layer.name, image: images[layer.under_all ? 0 : at], ...place})),
+    )
   }
 
   images({planes, palette}) {
@@ -133,7 +158,7 @@ export class Tiles extends Figure {
   // Between the figure and the image, in which pixel 0 spans 0 to 1.
   onTile({x, y, dw, dh}, row, column) {
     const [rows, columns] = this.crop
-    return {x: x + dw * (column - columns.start) / columns.size, y: y - dh * (row - rows.start) / rows.size}
+    return {x: x + (dw * (column - columns.start)) / columns.size, y: y - (dh * (row - rows.start)) / rows.size}
   }
 
   inImage(point, place = this.places[0]) {
@@ -169,7 +194,11 @@ export class Tiles extends Figure {
 
   trace(path, isDone) {
     const corners = path.map(point => this.inImage(point))
-    if (isDone && path.length > 2) this.send([1, 0].map(axis => corners.map(corner => corner[axis])), "outline")
+    if (isDone && path.length > 2)
+      this.send(
+        [1, 0].map(axis => corners.map(corner => corner[axis])),
+        "outline",
+      )
     this.path = isDone ? [] : path.map(({x, y}) => ({x, y}))
     this.plots.draw(this)
   }
@@ -179,8 +208,10 @@ export class Tiles extends Figure {
     const grip = this.gripAt(first)
     const place = this.places?.[this.tileAt(first)]
     const view = this.view
-    if (sketch == "Box") return ({x, y}, done) => this.trace([first, {x, y: first.y}, {x, y}, {x: first.x, y}, first], done)
-    if (sketch == "Lasso") return (point, done) => this.trace([...(this.path.length ? this.path : [first]), point], done)
+    if (sketch == "Box")
+      return ({x, y}, done) => this.trace([first, {x, y: first.y}, {x, y}, {x: first.x, y}, first], done)
+    if (sketch == "Lasso")
+      return (point, done) => this.trace([...(this.path.length ? this.path : [first]), point], done)
     if (grip) return point => this.moveBox(grip, this.inImage(first), this.inImage(point))
     if (place && !sketch) return ({x, y}) => this.show(view, [(y - first.y) / place.dh, (first.x - x) / place.dw])
   }
@@ -193,14 +224,23 @@ export class Tiles extends Figure {
   gripAt(point) {
     if (!this.places?.length) return
     const at = this.inImage(point)
-    const reach = GRIP * this.crop[1].size / this.places[0].dw
+    const reach = (GRIP * this.crop[1].size) / this.places[0].dw
     const grips = this.boxes
       .filter(({box}) => box.every(([first, stop], axis) => at[axis] > first - reach && at[axis] < stop + reach))
-      .map(handle => ({handle, near: handle.box.map((ends, axis) => {
-        const within = Math.min(reach, (ends[1] - ends[0]) / 4)
-        return [at[axis] < ends[0] + within, at[axis] > ends[1] - within]
-      })}))
-    const inside = grips[0] && {handle: grips[0].handle, near: [[true, true], [true, true]]}
+      .map(handle => ({
+        handle,
+        near: handle.box.map((ends, axis) => {
+          const within = Math.min(reach, (ends[1] - ends[0]) / 4)
+          return [at[axis] < ends[0] + within, at[axis] > ends[1] - within]
+        }),
+      }))
+    const inside = grips[0] && {
+      handle: grips[0].handle,
+      near: [
+        [true, true],
+        [true, true],
+      ],
+    }
     return grips.find(({near}) => near.flat().includes(true)) ?? inside
   }
 
@@ -222,7 +262,10 @@ export class Tiles extends Figure {
     const {zoom: before, centre} = this.view
     const zoom = clamp(before * factor, 1, Math.max(...this.look.shape, SMALLEST_SIDE) / SMALLEST_SIDE)
     const shares = [(place.y - point.y) / place.dh, (point.x - place.x) / place.dw]
-    this.show({zoom, centre}, shares.map(share => (share - 0.5) * (zoom / before - 1)))
+    this.show(
+      {zoom, centre},
+      shares.map(share => (share - 0.5) * (zoom / before - 1)),
+    )
     return true
   }
 

@@ -40,7 +40,12 @@ export class Tree {
       node.sent = this.link.send({key, act, value})
       this.unanswered.add(node)
     }
-    const tools = {send, look: node.look, plots: this.plots, upload: (...given) => this.link.upload(given[0], key, given[1])}
+    const tools = {
+      send,
+      look: node.look,
+      plots: this.plots,
+      upload: (...given) => this.link.upload(given[0], key, given[1]),
+    }
     Object.assign(node, kind in CONTROLS ? CONTROLS[kind](tools) : this.plots.take(kind, send))
     this.nodes.set(key, node)
     return node
