@@ -16,8 +16,8 @@ TASKS = {
     "Open a study": """read read_mask read_input read_blood read_events hint_name as_sequence
         upright join_runs is_tomographic pixel_size sides""",
     "Fit": "separate iterate cost_warning warm_up METHODS DEFAULT_METHOD Method Option",
-    "Read and edit a result": """fitted outcome is_signed source_names name_sources merge_sources
-        remove_sources polygon_mask roi_curve source_curves""",
+    "Read and edit a result": """fitted corrected outcome is_signed source_names name_sources
+        merge_sources remove_sources polygon_mask roi_curve source_curves""",
     "Tune and judge": """sweep iterate_sweep align differing_settings singular_values residuals
         stability score paired_comparison""",
     "Renal quantities": """find_kidneys propose_roles renal_curves renal_table renal_frames renogram

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"errors", "_version"},
     {"options", "sequence", "numerics", "axes", "units"},
-    {"methods", "parallel", "geometry"},
+    {"methods", "parallel", "geometry", "motion"},
     {"prepare"},
     {"separation"},
     {"analysis"},

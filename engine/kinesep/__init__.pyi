@@ -13,6 +13,7 @@ from .analysis.editing import merge_sources as merge_sources
 from .analysis.editing import name_sources as name_sources
 from .analysis.editing import outcome as outcome
 from .analysis.editing import remove_sources as remove_sources
+from .analysis.fitted import corrected as corrected
 from .analysis.fitted import fitted as fitted
 from .analysis.names import source_names as source_names
 from .analysis.quantities.blood_scale import BLOOD_KINDS as BLOOD_KINDS

@@ -4,14 +4,10 @@ import numpy as np
 import xarray as xr
 
 from kinesep.axes import upright
+from kinesep.sequence import space_of
 
 # Where each axis of a NIfTI affine starts and ends.
 _ENDS = (("L", "R"), ("P", "A"), ("I", "S"))
-
-
-def _image(data: xr.DataArray | xr.Dataset) -> xr.DataArray:
-    stack = upright(data if isinstance(data, xr.DataArray) else data["images"])
-    return stack[0]
 
 
 def pixel_size(data: xr.DataArray | xr.Dataset) -> dict[str, float] | None:
@@ -38,8 +34,8 @@ def pixel_size(data: xr.DataArray | xr.Dataset) -> dict[str, float] | None:
     if "affine" not in data.attrs:
         return None
     sizes = np.linalg.norm(np.reshape(data.attrs["affine"], (4, 4))[:3, :3], axis=0)
-    dims = _image(data).dims
-    return {str(dim): float(sizes[len(dims) - 1 - at]) for at, dim in enumerate(dims)}
+    dims = space_of(upright(data if isinstance(data, xr.DataArray) else data["images"]))
+    return {dim: float(sizes[len(dims) - 1 - at]) for at, dim in enumerate(dims)}
 
 
 def sides(data: xr.DataArray | xr.Dataset) -> tuple[str, str] | None:

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
+from operator import index
 from typing import Any, Generic, Literal, TypeVar, overload
 
 from kinesep.errors import InputError
 
-Kind = Literal["int", "float", "choice", "flag", "range", "box", "mask", "masks", "curve", "result"]
+Kind = Literal[
+    "int", "float", "choice", "flag", "range", "indices", "box", "mask", "masks", "curve", "result"
+]
 Value = TypeVar("Value")
 # A result holds these as variables, and not among its options.
 ARRAY_KINDS = ("mask", "masks", "curve", "result")
@@ -45,6 +48,8 @@ class Option(Generic[Value]):
             return bool(value)
         if self.kind == "range":
             return self._checked_range(value)
+        if self.kind == "indices":
+            return self._checked_indices(value)
         # What remains can only be checked against a study.
         return value
 
@@ -64,6 +69,13 @@ class Option(Generic[Value]):
             if not isinstance(value, str) and (low is None or high is None or low < high):
                 return low, high
         raise self._refusal("a start and a later end, either of which may be None", value)
+
+    def _checked_indices(self, value: Any) -> tuple[int, ...] | None:
+        with suppress(TypeError):
+            indices = sorted({index(each) for each in value})
+            if min(indices, default=0) >= 0 and not any(isinstance(each, bool) for each in value):
+                return tuple(indices) or None
+        raise self._refusal("a list of whole numbers from 0 up", value)
 
     def _refusal(self, wanted: str, value: Any) -> InputError:
         return InputError(f"{self.name} must be {wanted}, not {value!r}")

@@ -14,6 +14,8 @@ MAX_VALUES = 1_000_000_000
 MAX_FRAMES = 20_000
 # The key, in `encoding`, of the files that something was read from. It is never saved.
 ORIGINALS = "kinesep_originals"
+# The axis of a study that was seen from both sides.
+VIEW, VIEWS = "view", ("anterior", "posterior")
 
 _STUDY_ATTRS: dict[str, Callable[[Any], Any]] = {
     "units": str,
@@ -124,7 +126,7 @@ def as_sequence(study: Any) -> xr.DataArray:
             "kinesep.read opens files"
         )
     _check_layout(study)
-    sequence = _floating(study.transpose("time", ...))
+    sequence = _floating(study.transpose("time", *[VIEW] * (VIEW in study.dims), ...))
     coords = _timing(sequence) | _harmless_coords(sequence)
     plain = xr.DataArray(sequence.data, coords, sequence.dims, attrs=study_attrs(study.attrs))
     plain.name, plain.encoding = None, originals_of(study)
@@ -150,8 +152,13 @@ def is_tomographic(sequence: xr.DataArray) -> bool:
     >>> ks.is_tomographic(ks.phantoms.pet(shape=(16, 16)).sequence)
     True
     """
-    is_volume = sum(size > 1 for size in sequence.shape[1:]) == 3
+    is_volume = sum(sequence.sizes[dim] > 1 for dim in space_of(sequence)) == 3
     return is_volume or str(sequence.attrs.get("units")).lower().endswith(("/ml", "/cc"))
+
+
+def space_of(data: xr.DataArray) -> list[str]:
+    """The axes along which pixels are neighbours."""
+    return [str(dim) for dim in data.dims if dim not in ("time", "source", VIEW)]
 
 
 def originals_of(*things: object) -> dict[Hashable, Any]:
@@ -167,6 +174,8 @@ def _harmless_coords(sequence: xr.DataArray) -> dict[Hashable, Any]:
         for dim in sequence.dims[1:]
         if dim in sequence.coords and (sequence[dim].dtype.kind in "iuf" or sequence.ndim == 2)
     }
+    if VIEW in sequence.dims and set(sequence[VIEW].values.tolist()) == set(VIEWS):
+        coords[VIEW] = sequence[VIEW].values
     if "run" in sequence.coords and "run" not in sequence.dims:
         runs = np.broadcast_to(sequence["run"].values, len(sequence))
         if runs.dtype.kind not in "iuf":

@@ -13,7 +13,9 @@ from kinesep.methods.registry import METHODS
 def _changed(result: xr.Dataset) -> dict[str, Any]:
     defaults = {option.name: option.default for option in METHODS[result.attrs["method"]].options}
     return {
-        name: value for name, value in result.attrs["options"].items() if value != defaults[name]
+        name: value
+        for name, value in settings_of(result).items()
+        if name in defaults.keys() - ARRAYS and value != defaults[name]
     }
 
 

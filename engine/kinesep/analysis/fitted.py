@@ -1,18 +1,29 @@
-"""The study as a result explains it."""
+"""The study as a result explains it, and as its fit saw it."""
 
+from typing import Any
+
+import numpy as np
 import xarray as xr
 
-from kinesep.sequence import decay_attrs, study_attrs
+from kinesep.axes import ordered_like
+from kinesep.errors import InputError
+from kinesep.motion import warping
+from kinesep.prepare.flaws import filled_in, flaws_of
+from kinesep.prepare.motion import undone
+from kinesep.sequence import as_sequence, decay_attrs, space_of, study_attrs
 
 
-def fitted(result: xr.Dataset) -> xr.DataArray:
-    """The fit, comparable with the study as it was read: with its baseline and its decay.
+def fitted(result: xr.Dataset, *, motion: bool = True) -> xr.DataArray:
+    """The fit, comparable with the study as it was read: with its baseline, decay and motion.
 
     Parameters
     ----------
     result : Dataset
         A result of `separate`. Select a frame, a pixel or a slice of it first to compute only that
         part.
+    motion : bool
+        Whether to put back any motion that was corrected. That takes whole images, so a pixel or a
+        slice comes without it, and is comparable with `corrected`. Maps need False.
 
     Returns
     -------
@@ -37,7 +48,70 @@ def fitted(result: xr.Dataset) -> xr.DataArray:
             "decay_corrected": 0,
             "half_life": result.attrs.get("options", {}).get("half_life"),
         }
+    if motion and (stack := _stacked(fit, result)):
+        frames, displacement, restore = stack
+        fit = restore(warping.resampled(frames, warping.inverse(displacement, frames.shape[2:])))
     return fit.assign_attrs(study_attrs(attrs))
+
+
+def corrected(sequence: Any, result: xr.Dataset) -> xr.DataArray:
+    """The study as its fit saw it: with the motion undone, and bad frames and samples filled in.
+
+    Parameters
+    ----------
+    sequence : DataArray, ndarray or Dataset
+        The study: a DataArray with a `time` dimension, an array with time first, or a phantom.
+    result : Dataset
+        A result of `separate` for it.
+
+    Returns
+    -------
+    DataArray
+        The frames that were fitted, in the study's units. `save` writes it.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> study = ks.phantoms.renal_patient(size=64, slide=2)
+    >>> ks.corrected(study, ks.separate(study)).shape
+    (120, 64, 64)
+    """
+    study = ordered_like(as_sequence(sequence), result["mask"])
+    original = study.values
+    frames = study.indexes["time"].get_indexer(result["time"].values)
+    if study.shape[1:] != result["mask"].shape or frames.min() < 0:
+        raise InputError("the result is not of this study: their frames differ")
+    study = filled_in(study[frames[0] : frames[-1] + 1], flaws_of(result))
+    if stack := _stacked(study, result):
+        images, displacement, restore = stack
+        durations = study["frame_duration"].values
+        return restore(undone(original, images, displacement, durations).copy())
+    return study
+
+
+def _stacked(data: xr.DataArray, result: xr.Dataset) -> tuple[np.ndarray, np.ndarray, Any] | None:
+    """As (frames, views, *space), with the displacement and the way back; None if it has none."""
+    if "displacement" not in result:
+        return None
+    sizes = dict(
+        zip(
+            result["axis"].values.tolist(),
+            np.ravel(result["displacement"].attrs["frame_shape"]),
+            strict=True,
+        )
+    )
+    if {dim: data.sizes[dim] for dim in space_of(data)} != sizes:
+        return None
+    moving = [dim for dim, size in sizes.items() if size > 1]
+    knots = result["displacement"].sel(axis=moving).values
+    knots = knots.reshape(-1, len(moving), *(result.sizes[f"knot_{dim}"] for dim in moving))
+    ordered = data.transpose(..., *sizes)
+    frames = ordered.values.reshape(len(knots), -1, *(sizes[dim] for dim in moving))
+    return (
+        frames,
+        knots,
+        lambda values: ordered.copy(data=values.reshape(ordered.shape)).transpose(*data.dims),
+    )
 
 
 def z_maps(result: xr.Dataset) -> xr.DataArray:

@@ -42,6 +42,8 @@ def settings_of(result: xr.Dataset, check: str | None = None) -> dict[str, Any]:
             "the saved result is not the one that this code was made for; save that one again"
         )
     settings = {"method": result.attrs["method"], **result.attrs["options"]}
+    if "arrival" in settings:
+        settings.setdefault("motion", "none")  # results of 0.1.0 were fitted without
     if "given_mask" in result:
         settings["mask"] = result["given_mask"].values
     if "hints" in result:

@@ -10,12 +10,11 @@ import xarray as xr
 from scipy import ndimage
 
 from kinesep.analysis.alignment import align
-from kinesep.analysis.fitted import fitted
+from kinesep.analysis.fitted import corrected, fitted
 from kinesep.errors import InputError
 from kinesep.methods.registry import DEFAULT_METHOD, method_named
 from kinesep.options import resolve
 from kinesep.parallel import completed
-from kinesep.prepare.flaws import filled_in, flaws_of
 from kinesep.separation import separate_quietly
 from kinesep.sequence import as_sequence
 
@@ -62,13 +61,12 @@ def _fit(
 
 def unexplained(sequence: xr.DataArray, result: xr.Dataset) -> float:
     """The norm of the residual over that of the study less its baseline, on the fitted pixels."""
-    inside, flaws = result["mask"].values, flaws_of(result)
+    inside, study = result["mask"].values, corrected(sequence, result).values
     (bounds,) = ndimage.find_objects(inside.view(np.uint8))
     place = dict(zip(result["mask"].dims, bounds, strict=True))
     inside, squares = inside[bounds], np.zeros(2)
     result = result.drop_vars(set(result.variables) - {*_MODEL, "time", "frame_duration"})
-    result, frames = result.isel(place), sequence.indexes["time"].get_indexer(result["time"].values)
-    study = filled_in(sequence[frames[0] : frames[-1] + 1], flaws).values[(slice(None), *bounds)]
+    result, study = result.isel(place), study[(slice(None), *bounds)]
     baseline = result["baseline"].values if "baseline" in result else 0
     step = 1 + _VALUES_AT_ONCE // inside.size
     for first in range(0, len(study), step):

@@ -13,7 +13,7 @@ from kinesep.options import Option
 DESCRIPTION = "Separate dynamic image sequences into source images and time-activity curves."
 READING = {
     "series": "which study, where a folder or archive holds several",
-    "view": "the detector, energy window or channel",
+    "view": "the detector, energy window or channel, or both",
     "variable": "the array, in a MAT, NPZ or netCDF file",
     "time_axis": "the array's axis of time, from 0",
     "frame_shape": "rows x columns of a pixels-by-time matrix, like 93x95",
@@ -35,6 +35,10 @@ def _range(text: str) -> list[float | None]:
     return [float(end) if end else None for end in text.split(":")]
 
 
+def _indices(text: str) -> list[int]:
+    return [int(word) for word in text.replace(",", " ").split()]
+
+
 def _edit(kind: str, pattern: str, example: str, text: str) -> tuple[str, list[Any]]:
     if not re.fullmatch(pattern, text, re.DOTALL):
         raise argparse.ArgumentTypeError(f"write it like {example}, not {text!r}")
@@ -53,6 +57,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "float": float,
     "box": _box,
     "range": _range,
+    "indices": _indices,
 }
 
 
@@ -73,6 +78,7 @@ def _add_flag(parser: Any, option: Option) -> None:
         "result": "RESULT",
         "box": "Y0:Y1,X0:X1",
         "range": "FROM:TO",
+        "indices": "N,N",
     }
     parser.add_argument(
         flag,

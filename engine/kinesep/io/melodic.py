@@ -13,7 +13,11 @@ from kinesep.methods.registry import is_signed
 def render(result: xr.Dataset) -> dict[str, bytes]:
     time, curves = result["time"], result["curves"].values
     step = equal_step(time.values) if time.attrs["units"] == "s" else 0
-    mean = result["mean_image"] if "mean_image" in result else fitted(result.mean("time"))
+    mean = (
+        result["mean_image"]
+        if "mean_image" in result
+        else fitted(result.mean("time"), motion=False)
+    )
     images = {
         "melodic_IC": render_stack(
             result["z_maps" if is_signed(result) else "images"],

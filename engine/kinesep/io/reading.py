@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,8 @@ from kinesep.io.listing import Source, listed
 from kinesep.io.originals import identities, timing_files, with_companions
 from kinesep.io.parsing import parsing
 from kinesep.io.request import Request, choose
-from kinesep.sequence import ORIGINALS
+from kinesep.io.two_views import BOTH, paired
+from kinesep.sequence import ORIGINALS, VIEW
 from kinesep.units import recognised
 
 # The module that reads each kind of file. It has `read` and `read_image`. The rest may be DICOM.
@@ -69,7 +71,8 @@ def read(
     series : str, optional
         The study to take, where there are several.
     view : str, optional
-        The detector, energy window or channel.
+        The detector, energy window or channel. "both" takes anterior and posterior together, from
+        one file or two, as `(time, view, y, x)` with the posterior mirrored onto the anterior.
     variable : str, optional
         The array to take, where the file holds several.
     time_axis : int, optional
@@ -112,7 +115,13 @@ def read(
             progress=report,
         )
         studies = _studies(files, request)
-        sequence = studies[choose(studies, series, "series", "there are several studies")]()
+        if str(view).lower() == BOTH and series is None and len(studies) == 2:
+            alone = _studies(files, replace(request, view=None))
+            sequence = paired([read_one() for read_one in alone.values()])
+        else:
+            sequence = studies[choose(studies, series, "series", "there are several studies")]()
+        if str(view).lower() == BOTH and VIEW not in sequence.dims:
+            paired([sequence])  # which says what is missing
         # Only a file with one of these endings can be the target of a save.
         exposed = [file for file in files if suffix(file) in _FORMATS]
         originals = [each for file in exposed for each in with_companions(file)]

@@ -125,6 +125,22 @@ HALF_LIFE: Option[float | None] = Option(
     group="prepare",
     limits=(1, 1e9),
 )
+MOTION: Option[str] = Option(
+    name="motion",
+    kind="choice",
+    label="Motion",
+    help="Undo slides, creep and turns (rigid) or breathing (deformable); auto does if need be.",
+    group="prepare",
+    default="auto",
+    choices=("auto", "none", "rigid", "deformable"),
+)
+SKIP_FRAMES: Option[tuple[int, ...] | None] = Option(
+    name="skip_frames",
+    kind="indices",
+    label="Frames to leave out",
+    help="These frames, counted from 0, get no weight, such as those in which the patient moves.",
+    group="prepare",
+)
 
 INITIAL: Option[Any] = Option(
     name="initial",
@@ -169,4 +185,15 @@ FAINT_SHARE: Option[float] = Option(
 )
 
 SELECTION = (MASK, AUTO_MASK, BOX, BINNING, TIME_RANGE)
-TRACER: tuple[Option, ...] = (SCALING, *SELECTION, ARRIVAL, BASELINE, HALF_LIFE, MAX_ITER, TOL, RNG)
+TRACER: tuple[Option, ...] = (
+    SCALING,
+    *SELECTION,
+    MOTION,
+    SKIP_FRAMES,
+    ARRIVAL,
+    BASELINE,
+    HALF_LIFE,
+    MAX_ITER,
+    TOL,
+    RNG,
+)

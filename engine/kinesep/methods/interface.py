@@ -40,6 +40,7 @@ class Problem:
     hints: Mapping[str, np.ndarray] = field(default_factory=dict)  # (pixels,) each, from 0 to 1
     given_input: tuple[np.ndarray, np.ndarray] | None = None  # times and values
     initial: Initial | None = None
+    views: int = 1  # how many images of the same patient the grid holds
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from scipy import ndimage, special
 from kinesep.errors import InputError
 from kinesep.phantoms.assembly import FINE_STEP, convolved, fine_times, frame_means, with_truth
 from kinesep.phantoms.trunk import FIELD, SIDES, Kidney, Trunk
-from kinesep.sequence import build_sequence
+from kinesep.sequence import VIEW, VIEWS, build_sequence
 
 ANATOMIES = ("usual", "solitary", "transplant", "high", "cut")
 Parts = dict[str, tuple[np.ndarray, np.ndarray]]  # activity in each voxel, times a curve
@@ -21,6 +21,7 @@ def renal_patient(
     left_share: float | None = None,
     anatomy: str = "usual",
     view: str = "posterior",
+    deeper: float | None = None,
     counts: float | None = None,
     size: int = 128,
     durations: ArrayLike = (10.0,) * 120,
@@ -48,7 +49,10 @@ def renal_patient(
     anatomy : str
         "usual", "solitary", "transplant", "high" (under the liver) or "cut" (by the field's edge).
     view : str
-        "posterior" or "anterior".
+        "posterior", "anterior" or "both".
+    deeper : float, optional
+        How much further from the back the right kidney lies than the left, in mm. By default their
+        depths are drawn.
     counts : float, optional
         The study's total. By default, 1 to 6 million.
     size : int
@@ -85,8 +89,8 @@ def renal_patient(
     >>> ks.phantoms.renal_patient(size=32).parenchyma.dims
     ('side', 'time')
     """
-    if anatomy not in ANATOMIES or view not in ("posterior", "anterior"):
-        raise InputError(f"anatomy must be one of {ANATOMIES}, and view posterior or anterior")
+    if anatomy not in ANATOMIES or view not in (*VIEWS, "both"):
+        raise InputError(f"anatomy must be one of {ANATOMIES}, and view one of {VIEWS} or both")
     random, lengths = np.random.default_rng(rng), np.asarray(durations, float)
     t, trunk = fine_times(lengths), Trunk(random, size)
     affected, drawn_share = str(random.choice(list(SIDES))), random.uniform(0.25, 0.75)
@@ -100,7 +104,10 @@ def renal_patient(
     clearance, drained, transits = random.uniform(4, 6), np.zeros_like(t), []  # ml/s
     for side, sign in SIDES.items():
         blocked = obstructed and side == affected
-        shapes = trunk.kidney_parts(_placed(random, sign, anatomy, blocked))
+        kidney = _placed(random, sign, anatomy, blocked)
+        if deeper is not None:
+            kidney.centre[0] = 65 + sign * deeper / 2
+        shapes = trunk.kidney_parts(kidney)
         transits.append(random.uniform(260, 400) if blocked else random.uniform(140, 230))
         emptying = random.uniform(600, 1500) if blocked else random.uniform(40, 90)
         rates = np.full_like(t, 1 / emptying)
@@ -115,16 +122,27 @@ def renal_patient(
     bladder = trunk.organ((140, 352, 200), (35, 32, 40))
     parts["bladder"] = bladder / bladder.sum(), np.maximum(drained, 0)
 
-    camera = trunk.camera(view)
-    images = np.array([camera(activity) for activity, _ in parts.values()])
+    cameras = [trunk.camera(side) for side in (VIEWS if view == "both" else [view])]
+    images = np.array([[camera(activity) for camera in cameras] for activity, _ in parts.values()])
+    images[:, 1:] = images[:, 1:, :, ::-1]
     curves = np.array([frame_means(curve, lengths) for _, curve in parts.values()])
-    curves *= total / (images.sum(axis=(1, 2)) @ curves @ lengths)
-    rates, shift = _moved(images, curves, list(parts), lengths, slide, creep, turn, breathing)
+    curves *= total / (images[:, -1].sum(axis=(1, 2)) @ curves @ lengths)
+    motion = slide, creep, turn, breathing
+    moved = [_moved(own, curves, list(parts), lengths, *motion) for own in images.swapaxes(0, 1)]
+    rates, shift = np.stack([frames for frames, _ in moved], axis=1), moved[0][1]
     if lost_frame is not None:
         rates[lost_frame] = 0
-    measured = random.poisson(rates * lengths[:, None, None]) / lengths[:, None, None]
+    measured = (random.poisson((rates.T * lengths).T).T / lengths).T
     attrs = {"units": "counts/s", "view": view}
-    sequence = build_sequence(measured.astype("f4"), durations=lengths, attrs=attrs)
+    sequence = build_sequence(np.ascontiguousarray(measured, "f4"), durations=lengths, attrs=attrs)
+    if view == "both":
+        sequence = (
+            sequence.rename(z=VIEW)
+            .assign_coords({VIEW: list(VIEWS)})
+            .assign_attrs(view=", ".join(VIEWS))
+        )
+    else:
+        sequence, images = sequence.isel(z=0), images[:, 0]
     blood = frame_means(arterial, lengths)
     return (
         _truth(sequence, list(parts), images, curves, blood)
@@ -256,7 +274,7 @@ def _truth(
         """The parts' mean image with a sum of 1, and their rate in the whole image."""
         rows = [names.index(part) for part in parts]
         image = np.tensordot(curves[rows].sum(axis=1) + 1e-300, images[rows].astype(float), 1)
-        return image / image.sum(), images[rows].sum(axis=(1, 2)) @ curves[rows]
+        return image / image.sum(), images[rows].reshape(len(rows), -1).sum(axis=1) @ curves[rows]
 
     sources = {"blood pool": summed("left heart", "aorta")}
     for side in SIDES:

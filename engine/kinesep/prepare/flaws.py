@@ -9,6 +9,7 @@ import xarray as xr
 from scipy import ndimage
 
 from kinesep.errors import InputError
+from kinesep.methods import common_options as common
 from kinesep.methods.interface import Extra
 from kinesep.numerics import columns
 from kinesep.options import Options
@@ -27,17 +28,29 @@ class Flaws(NamedTuple):
     samples: np.ndarray  # (count, axes): the indices of the bad samples in the other frames
 
 
-def mend(sequence: xr.DataArray, options: Options) -> Done[xr.DataArray]:
-    """Fill in bad samples and frames from the frames beside them, and mark those frames."""
+def mend(all_times: np.ndarray, sequence: xr.DataArray, options: Options) -> Done[xr.DataArray]:
+    """Fill in bad samples and frames from the frames beside them, and mark those frames.
+
+    `all_times` are those of the whole study, whose frames `skip_frames` counts.
+    """
     flaws = _find(sequence.values, allowed_pixels(sequence, options))
+    given = options[common.SKIP_FRAMES]
+    found, skipped = flaws.frames, list(given or ())
+    if skipped and skipped[-1] >= len(all_times):
+        raise InputError(
+            f"skip_frames has {skipped[-1]}, but the last frame is {len(all_times) - 1}"
+        )
+    frames = found | np.isin(sequence["time"].values, all_times[skipped])
+    if frames.sum() > len(frames) - 2:
+        raise InputError("skip_frames leaves fewer than two frames to fit")
+    flaws = Flaws(frames, flaws.samples[~frames[flaws.samples[:, 0]]])
     if not (flaws.frames.any() or len(flaws.samples)):
         return Done(sequence)
     time, records, notes = sequence["time"], {}, []
     if flaws.frames.any():
         records["frame_used"] = Extra(("time",), ~flaws.frames)
-        listed = _listed(
-            f"{n} ({time.values[n]:g} {time.units})" for n in np.flatnonzero(flaws.frames)
-        )
+    if found.any():
+        listed = _listed(f"{n} ({time.values[n]:g} {time.units})" for n in np.flatnonzero(found))
         notes.append(f"Empty, cut short or missing values, and so left out: frame {listed}.")
     if len(flaws.samples):
         records["bad_samples"] = Extra(("bad_sample", "sample_axis"), flaws.samples)

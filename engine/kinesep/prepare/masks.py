@@ -11,6 +11,7 @@ from scipy import ndimage
 from kinesep.errors import InputError
 from kinesep.methods import common_options as common
 from kinesep.options import Options
+from kinesep.sequence import VIEW
 
 
 def checked_mask(mask: Any, frame: xr.DataArray, name: str = "mask") -> np.ndarray:
@@ -27,6 +28,8 @@ def checked_mask(mask: Any, frame: xr.DataArray, name: str = "mask") -> np.ndarr
     values = np.asarray(mask)
     if values.dtype.kind not in "biuf":
         raise InputError(f"{name} must be an image of numbers or booleans, not {values.dtype}")
+    if VIEW in frame.dims and values.shape == frame.shape[1:]:
+        values = np.broadcast_to(values, frame.shape)
     if values.shape != frame.shape:
         raise InputError(f"{name} has shape {values.shape}, but a frame has shape {frame.shape}")
     inside = np.nan_to_num(values) != 0
@@ -42,6 +45,8 @@ def checked_box(box: Any, frame: xr.DataArray) -> list[list[int]]:
             raise InputError(f"box names {tuple(box)}, but a frame has dimensions {frame.dims}")
         box = [box.get(dim, slice(None)) for dim in frame.dims]
     try:
+        if VIEW in frame.dims and len(box) == frame.ndim - 1:
+            box = [slice(None), *box]
         spans = [
             (span.start or 0, size if span.stop is None else span.stop)
             if isinstance(span, slice)
@@ -74,8 +79,10 @@ def allowed_pixels(sequence: xr.DataArray, options: Options) -> np.ndarray:
     return allowed
 
 
-def body(mean: np.ndarray) -> np.ndarray:
+def body(mean: np.ndarray, axes: int) -> np.ndarray:
     """Where the mean image stands clear of the air around it, with any holes filled."""
+    if mean.ndim > axes:
+        return np.array([body(view, axes) for view in mean])
     smooth = ndimage.gaussian_filter(np.nan_to_num(mean, posinf=0, neginf=0), 1.0)
     # On a root scale, so that one hot organ does not hide the rest of the body.
     root = np.sqrt(np.maximum(smooth, 0))

@@ -14,7 +14,7 @@ from kinesep.numerics.threads import across
 from kinesep.options import Options
 from kinesep.prepare import masks
 from kinesep.prepare.chain import Done, labelled
-from kinesep.sequence import decay_attrs
+from kinesep.sequence import VIEW, decay_attrs, space_of
 
 
 class Selection:
@@ -25,8 +25,12 @@ class Selection:
         self._values = np.ascontiguousarray(sequence.values).reshape(len(sequence), -1)
         survey = columns.survey(self._values)
         if options[common.AUTO_MASK]:
-            allowed = allowed & masks.body(survey.mean.reshape(allowed.shape))
+            allowed = allowed & masks.body(
+                survey.mean.reshape(allowed.shape), len(space_of(sequence))
+            )
         self.inside = self.grid = _alive(survey, allowed)
+        if VIEW in sequence.dims:
+            self.grid = _stacked(self.inside)
         self._pixels = self._columns = np.flatnonzero(self.inside)
         self.survey = columns.Survey(*(part[self._pixels] for part in survey))
         # Dividing by this frees the data of units before float32 could overflow or lose them.
@@ -34,7 +38,7 @@ class Selection:
         self.mean = self.survey.mean
         self._blocks = None
         if options[common.BINNING] > 1:
-            self._blocks = Blocks(self.inside, options[common.BINNING])
+            self._blocks = Blocks(self.grid, options[common.BINNING])
             self._values = self._blocks.means(self._values[:, self._pixels])
             self.grid, self._columns = self._blocks.grid, np.arange(self._values.shape[1])
             self.mean = self._values.mean(axis=0, dtype=float)
@@ -109,6 +113,12 @@ def select_pixels(sequence: xr.DataArray, options: Options) -> Done[Selection]:
         {name: selection.image(m) for name, m in {"mask": selection.inside, **given}.items()},
         settled,
     )
+
+
+def _stacked(views: np.ndarray) -> np.ndarray:
+    """One above the other, too far apart to be neighbours. The pixels keep their order."""
+    gap = np.zeros((views.shape[1] // 4 + 1, *views.shape[2:]), bool)
+    return np.concatenate([part for view in views for part in (view, gap)][:-1])
 
 
 def _alive(survey: columns.Survey, allowed: np.ndarray) -> np.ndarray:

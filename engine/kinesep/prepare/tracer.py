@@ -16,15 +16,18 @@ from kinesep.prepare.continuation import continue_from
 from kinesep.prepare.decay import correct_decay
 from kinesep.prepare.flaws import leave_out_frames, mend
 from kinesep.prepare.guidance import take_guidance
+from kinesep.prepare.motion import correct_motion
 from kinesep.prepare.selection import select_frames, select_pixels
 from kinesep.prepare.tracer_study import Posed, TracerStudy, gather
+from kinesep.sequence import VIEW
 
 
 def prepare_tracer(sequence: xr.DataArray, options: Options) -> Chain[Posed]:
     return (
         Chain(sequence, options)
         .then(select_frames)
-        .then(mend)
+        .then(partial(mend, sequence["time"].values))
+        .then(partial(correct_motion, sequence.values))
         .then(select_pixels)
         .then(gather)
         .then(correct_decay)
@@ -62,5 +65,6 @@ def even_out(study: TracerStudy, options: Options) -> Done[Posed]:
         selection.sequence["time"].attrs["units"] == "s",
         study.hints,
         study.given_input,
+        views=selection.sequence.sizes.get(VIEW, 1),
     )
     return Done(Posed(problem, selection, study.frames), partial(scaling.undone, pixel_scale))

@@ -14,6 +14,7 @@ from kinesep.analysis.quantities.kidney_outlines import (
     picture,
     uptake_picture,
 )
+from kinesep.analysis.quantities.two_views import from_behind
 from kinesep.axes import upright
 from kinesep.errors import InputError
 from kinesep.methods.reduction.noise import is_correlated
@@ -34,7 +35,7 @@ _FAINTEST, _PLAIN = 0.02, 0.25
 def midline(result: xr.Dataset, sequence: Any = None) -> int:
     """The column of the body's middle. A cropped fit does not show it, but its study does."""
     if sequence is not None:
-        total = np.nansum(upright(as_sequence(sequence)).values, axis=0)
+        total = np.nansum(from_behind(upright(as_sequence(sequence))).values, axis=0)
     elif not field(result).all():
         return result["mask"].shape[1] // 2
     else:
@@ -89,7 +90,7 @@ def find_kidneys(result: xr.Dataset, sequence: Any = None) -> dict[str, list[lis
     >>> list(ks.find_kidneys(result))
     ['left', 'right']
     """
-    result = upright(result)
+    result = from_behind(upright(result))
     image, seen = uptake_picture(result), field(result)
     strong = _blob(image, image.argmax())
     if reason := _no_renogram(result, sequence, image):
@@ -121,7 +122,7 @@ def _no_renogram(result: xr.Dataset, sequence: Any, image: np.ndarray) -> str:
     if "baseline" in result:
         return "it has a baseline, as MR has"
     if sequence is not None:
-        study = upright(as_sequence(sequence))
+        study = from_behind(upright(as_sequence(sequence)))
         frames = np.nan_to_num(
             study.values.reshape(len(study), -1)[:, result["mask"].values.ravel()]
         )
@@ -199,7 +200,7 @@ def propose_roles(result: xr.Dataset, boxes: Boxes) -> dict[str, list[int]]:
     >>> ks.propose_roles(result, ks.find_kidneys(result))["blood"]
     [1]
     """
-    result = upright(result)
+    result = from_behind(upright(result))
     heights = np.maximum(result["curves"].max("time").values, 1e-300)
     first, second = (levels(result, span) / heights for span in ((0, 30), (60, 120)))
     images = ndimage.gaussian_filter(result["images"].values, (0, 1, 1))

@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
+from kinesep.analysis.fitted import corrected
 from kinesep.analysis.quantities.kidney_boxes import (
     SIDES,
     Boxes,
@@ -30,12 +31,12 @@ from kinesep.analysis.quantities.kidney_outlines import (
 from kinesep.analysis.quantities.kidney_stages import fit_stages
 from kinesep.analysis.quantities.renogram import arrival_time
 from kinesep.analysis.quantities.timed_curves import frame_edges, not_blood, reaches, timed
+from kinesep.analysis.quantities.two_views import from_behind, front_over_back
 from kinesep.analysis.roi import source_curves
 from kinesep.axes import ordered_like, upright
 from kinesep.errors import InputError
 from kinesep.numerics.threads import at_work
-from kinesep.prepare.flaws import filled_in, flaws_of
-from kinesep.sequence import as_sequence
+from kinesep.sequence import VIEW, as_sequence
 
 # A kidney is cut where this share of its peak brightness lies on the edge of the crop.
 _CUT = 0.5
@@ -75,7 +76,8 @@ def renal_curves(
     Dataset
         In the study's units: each `side`'s summed `kidney` curve and the `blood`, by `approach`
         ("separated" or "ROI"); the separated `parenchyma` and `pelvis`; and the `outer` ROI's
-        curve. `background_ratio` is the background over the kidney's counts, during uptake.
+        curve. With two views these are from behind, and `anterior` is each kidney from the front.
+        `background_ratio` is the background over the kidney's counts, during uptake.
         On the `picture` of the second minute: the `roi`, `pelvis_roi` and `background`. The
         coordinates `no_kidney`, `no_parenchyma`, `no_split` and `no_blood` say why a curve is NaN
         or a number would be wrong. `attrs["time_zero"]` is the tracer's arrival, in seconds.
@@ -90,6 +92,10 @@ def renal_curves(
     """
     given = ordered_like(as_sequence(sequence), result["mask"])
     frames, result, whole = _tracer_frames(given, result), upright(result), upright(given)
+    front = frames[:, whole.indexes[VIEW].get_loc("anterior")] if VIEW in whole.dims else None
+    if front is not None:
+        frames = frames[:, whole.indexes[VIEW].get_loc("posterior")]
+        result, whole = from_behind(result), from_behind(whole)
     boxes = boxes or find_kidneys(result, whole)
     if not set(boxes) <= set(SIDES):
         raise InputError(f"boxes must be given for {SIDES}, not {tuple(boxes)}")
@@ -106,6 +112,7 @@ def renal_curves(
     kidney, conventional, parenchyma, outer = np.full((4, len(SIDES), len(frames)), np.nan)
     roi, ring, pelvis = np.zeros((3, len(SIDES), *seen.shape), bool)
     overlap, no_split = np.full(len(SIDES), np.nan), ""
+    in_front = np.full((2, len(SIDES), len(frames)), np.nan)
     for row, side in enumerate(SIDES):
         if no_kidney[side]:
             continue
@@ -123,6 +130,18 @@ def renal_curves(
         )
         rim = found.outline & ~ndimage.binary_dilation(found.pelvis, iterations=2)
         conventional[row], outer[row] = (_by_roi(frames, r, found) for r in (found.outline, rim))
+        if front is not None:
+            stages, lengths = (
+                np.array([parenchyma[row], kidney[row] - parenchyma[row]]),
+                since["frame_duration"].values,
+            )
+            seen_from_front = above_background(front, found)
+            ratio = (
+                np.nan
+                if no_inflow
+                else front_over_back(seen_from_front, stages, blood.values, lengths)
+            )
+            in_front[:, row] = ratio * kidney[row], _by_roi(front, found.outline, found)
         edge = found.outline & ndimage.binary_dilation(~seen, border_value=1)
         if uptake[edge].max(initial=0) > _CUT * uptake[found.outline].max():
             what = "the edge of the field" if seen.all() else "the fit's crop"
@@ -137,6 +156,11 @@ def renal_curves(
     return xr.Dataset(
         {
             "kidney": (("approach", "side", "time"), [kidney, conventional], units),
+            **(
+                {}
+                if front is None
+                else {"anterior": (("approach", "side", "time"), in_front, units)}
+            ),
             "blood": (("approach", "time"), np.array(bloods), units),
             "parenchyma": (("side", "time"), parenchyma, units),
             "pelvis": (("side", "time"), kidney - parenchyma, units),
@@ -162,7 +186,7 @@ def renal_curves(
 
 def _tracer_frames(whole: xr.DataArray, result: xr.Dataset) -> np.ndarray:
     """The measured frames as the fit saw them: mended, corrected, and without a baseline."""
-    sequence = filled_in(whole.sel(time=result["time"].values), flaws_of(result))
+    sequence = corrected(whole, result)
     if "decay_factor" in result:
         sequence = sequence * result["decay_factor"]
     if "baseline" in result:

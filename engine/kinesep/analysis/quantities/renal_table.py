@@ -32,6 +32,7 @@ _SPLITS = {
     "integral": Row("Split function, integral", "%", 100, (2.6, 4.8), False),
     "patlak": Row("Split function, Patlak-Rutland", "%", 100, (2.9, 7.2), False),
 }
+_BOTH_VIEWS = {"integral": Row("Split function, geometric mean", "%", 100, (3.5, 8), False)}
 _WHOLE_KIDNEY = {
     "time_to_peak": Row("Time to peak", "min", 1 / 60, (0.08, 0.11)),
     "half_time": Row("Half time", "min", 1 / 60, (0.14, 0.21)),
@@ -113,10 +114,18 @@ def renal_table(
         both = curves.sel(approach=approach)
         left = measured(both, "no_split", split_function, *both["kidney"].sel(side=list(SIDES)))
         right = {name: share.copy(data=1 - share.values) for name, share in left.items()}
+        if "anterior" in both:
+            front = measured(
+                both, "no_split", split_function, *both["anterior"].sel(side=list(SIDES))
+            )
+            mean = _geometric_mean(left["integral"], front["integral"])
         for side, split, ratio in zip(SIDES, (left, right), ratios, strict=True):
             part = both.sel(side=side)
             # Their harmonic mean is about all of the background over both kidneys' counts.
             add(_SPLITS, split, 2 * ratios.prod() / (ratios.sum() or 1))
+            if "anterior" in both:
+                own = mean if side == SIDES[0] else mean.copy(data=1 - mean.values)
+                add(_BOTH_VIEWS, {"integral": own}, 2 * ratios.prod() / (ratios.sum() or 1))
             found = measured(part, "no_kidney", renogram, part["kidney"], furosemide=furosemide)
             add(whole_kidney, found, ratio)
             if approach == "separated":
@@ -128,6 +137,19 @@ def renal_table(
             elif "outer" in part:
                 add(_PARENCHYMA, measured(part, "no_kidney", renogram, part["outer"]), ratio)
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _geometric_mean(back: xr.DataArray, front: xr.DataArray) -> xr.DataArray:
+    """The left kidney's share of the geometric means, from its share in each view."""
+    if reason := back.attrs.get("reason"):
+        return quantity(np.nan, "", reason)
+    if not 0 < front.item() < 1:
+        return quantity(np.nan, "", "a kidney cannot be measured from the front")
+    left, right = (
+        (back.item() * front.item()) ** 0.5,
+        ((1 - back.item()) * (1 - front.item())) ** 0.5,
+    )
+    return quantity(left / (left + right), "", "")
 
 
 def renal_frames(

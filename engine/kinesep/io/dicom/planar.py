@@ -12,13 +12,14 @@ from kinesep.errors import InputError
 from kinesep.io.dicom import tags
 from kinesep.io.dicom.tags import item
 from kinesep.io.request import Request, choose
-from kinesep.sequence import build_sequence, check_size
+from kinesep.io.two_views import BOTH, paired
+from kinesep.sequence import VIEWS, build_sequence, check_size
 
 _VIEW_WORDS = re.compile(r"\b(?:left|right|anterior|posterior|lateral|oblique)\b")
 
 
 def read_planar(files: list[Dataset], request: Request) -> xr.DataArray:
-    """One view of those that the files hold between them."""
+    """One view, or both, of those that the files hold between them."""
     found = [(name, file, frames) for file in files for name, frames in _views(file).items()]
     names = [name for name, _, _ in found]
     views = {
@@ -27,8 +28,19 @@ def read_planar(files: list[Dataset], request: Request) -> xr.DataArray:
         else f"{name} in {Path(str(file.filename)).name} ({n + 1})": n
         for n, (name, file, _) in enumerate(found)
     }
-    chosen = choose(views, request.view, "view", f"the study has {len(views)} views")
-    name, dataset, frames = found[views[chosen]]
+    # A pair for each energy window that both heads have.
+    pairs = {
+        BOTH + name.removeprefix(VIEWS[0]): (name, other)
+        for name in views
+        if name.startswith(VIEWS[0]) and (other := VIEWS[1] + name.removeprefix(VIEWS[0])) in views
+    }
+    chosen = choose([*views, *pairs], request.view, "view", f"the study has {len(views)} views")
+    if chosen not in pairs:
+        return _read_view(*found[views[chosen]])
+    return paired([_read_view(*found[views[name]]) for name in pairs[chosen]])
+
+
+def _read_view(name: str, dataset: Dataset, frames: np.ndarray) -> xr.DataArray:
     check_size((tags.frame_count(dataset), *tags.frame_shape(dataset)))
     phases, slices = (_vector(dataset, key) for key in ("PhaseVector", "TimeSliceVector"))
     if "TimeSliceVector" not in dataset:

@@ -95,7 +95,8 @@ def pixels(dataset: Dataset) -> np.ndarray:
         stored, _ = decoder.as_array(
             dataset,
         )
-    del dataset.PixelData
+    if frame_count(dataset) == 1:  # its bytes would double the memory of a folder of slices
+        del dataset.PixelData
     if stored.size != np.prod(shape := (frame_count(dataset), *frame_shape(dataset))):
         raise InputError(f"{file.name} is damaged: its pixels do not fit its header")
     return stored.reshape(shape)

@@ -33,7 +33,9 @@ class Coarse:
         # A list of regions has no neighbours.
         self.spatial = axes > 1
         pixels = problem.data.shape[1]
-        side = math.ceil((pixels / _NODES[axes]) ** (1 / axes)) if self.spatial else 1
+        side = (
+            math.ceil((pixels / problem.views / _NODES[axes]) ** (1 / axes)) if self.spatial else 1
+        )
         self.blocks = Blocks(inside, side)
         self.grid = self.blocks.grid
         # Neighbours are alike in the study's own scale, so any scaling of pixels is undone here.
