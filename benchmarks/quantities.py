@@ -14,7 +14,7 @@ for trapping, plot, name in ((True, ks.patlak, "ki"), (False, ks.logan, "vt")):
         result = ks.separate(phantom)
         blood = ks.scale_input(result, phantom.blood.rename(sample_time="time")[[300, 600, 1200]])
         grey = phantom.images.sel(source="grey matter") > 0.97
-        found = plot(ks.fitted(result), blood, 1500)[name].where(grey).median()
+        found = plot(ks.fitted(result, motion=False), blood, 1500)[name].where(grey).median()
         errors.append(abs(found / phantom[name].sel(source="grey matter") - 1))
     print(f"Grey matter {name} from a scaled input: mean error {np.mean(errors):.1%}")
 

@@ -20,6 +20,7 @@ PARTS = (
     "real_studies",
     "scoreboard",
     "kidneys",
+    "motion",
     "quantities",
     "stability",
 )

@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+from kinesep.motion import memo
+
 # The methods were developed on seeds below 100.
 SEED = int(os.environ.setdefault("KINESEP_SEED", str(100 + secrets.randbelow(10**6))))
 # The tests' file writers, plain NumPy baseline and browser driver serve here too.
@@ -14,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 def timed(job, *arguments, **options):
     """Seconds and outcome of one run."""
+    memo.forget()  # or a repeat would skip the check for motion
     time.sleep(0.2)  # lets the BLAS threads of the run before go to sleep
     start = time.perf_counter()
     outcome = job(*arguments, **options)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import nbformat
 
-PATIENCE_SECONDS = int(os.environ.get("P", 90))
+PATIENCE_SECONDS = 90
 SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},

@@ -30,7 +30,8 @@ def test_shuffled_detectors_are_sorted_and_chosen_by_name(tmp_path):
     path = save(dataset, tmp_path / "a.dcm")
     with pytest.raises(ks.ChoiceNeeded) as question:
         ks.read(path)
-    assert (question.value.argument, question.value.choices) == ("view", ("anterior", "posterior"))
+    assert question.value.argument == "view"
+    assert question.value.choices == ("anterior", "posterior", "both")
     sequence = ks.read(path, view="Posterior")
     np.testing.assert_allclose(sequence * sequence.frame_duration, COUNTS + 1, rtol=1e-6)
 

@@ -73,6 +73,11 @@ def report(
     )
     if "input_function" in result:
         summary += _INPUTS.get(result["input_function"].attrs.get("kind", ""), "")
+    if "shift" in result:
+        kind = attrs["options"]["motion"]
+        summary += (
+            " No motion was corrected." if kind == "none" else f" Motion was corrected ({kind})."
+        )
     quantities = ""
     if table is not None or basis:
         rows = "" if table is None else table_html(table)

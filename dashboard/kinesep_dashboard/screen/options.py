@@ -11,7 +11,7 @@ import kinesep as ks
 
 from ..session import opening
 from ..session.session import Session
-from ..work import steering
+from ..work import steering, typed
 from ..work.files import Files
 from ..work.settings import FILE_KINDS
 from . import elements as ui
@@ -53,6 +53,10 @@ def control(session: Session, option: ks.Option, settled: Any) -> Element:
         shown = ui.select(
             label, dict(zip(option.choices, option.choices, strict=True)), value, act, css
         )
+    elif option.kind == "indices":
+        listed = ", ".join(map(str, chosen or ()))
+        shown = ui.entry(label, listed, lambda words: act(typed.indices(words, label)), css)
+        return ui.box("option", shown, ui.remark(option.help), key=option.name)
     elif option.kind == "flag":
         shown = ui.checkbox(label, value, act, css)
     elif option.slider:
@@ -162,7 +166,8 @@ def _crop(session: Session, chosen: Any, settled: Any, act: Act) -> list[Element
     for axis, (name, size, (first, stop)) in enumerate(
         zip(AXES[-len(sizes) :], sizes, spans(), strict=True)
     ):
-        start = int(name == "slices")  # the slice slider counts from 1
+        name = "views" if name == "slices" and session.work.study.views else name
+        start = int(name in ("slices", "views"))  # the slice slider counts from 1
         label = f"Crop {name}: {first + start} to {stop - 1 + start}"
         sliders += [_span(label, (first, stop - 1), size, partial(choose, axis))] * (size > 1)
     return sliders

@@ -11,7 +11,7 @@ import kinesep as ks
 
 from .. import style
 from ..session.session import Session
-from .elements import Act, Element, slider
+from .elements import Act, Element, slider, toggles
 
 LONGEST_TITLE = 24
 Mark = dict[str, Any]
@@ -97,8 +97,26 @@ def colour_bar(palette: str, high: float) -> Element:
 def slice_slider(session: Session) -> Element | None:
     number, count = session.look.slice_index + 1, session.work.study.n_slices
     choose: Callable[[float], None] = lambda at: session.see(slice_index=int(at) - 1)  # noqa: E731
+    if views := session.work.study.views:
+        names = [view.title() + ", mirrored" * (view == "posterior") for view in views]
+        return toggles(
+            names, [names[number - 1]], lambda name: choose(names.index(name) + 1), "views"
+        )
     label = f"Slice {number} of {count}"
     return slider(label, number, (1, count), choose, "slice") if count > 1 else None
+
+
+def measured(session: Session) -> xr.DataArray:
+    """The study in the position of the sources: with any motion that the fit found undone."""
+    sequence, fit = session.work.study.sequence, session.playback.picture
+    if fit is None or "displacement" not in fit:
+        return sequence
+    motion, still = session.remembered.get("corrected", (None, None))
+    if motion is None or not motion.equals(fit["displacement"]):
+        still = sequence.copy()
+        still.loc[{"time": fit["time"].values}] = ks.corrected(sequence, fit).values
+        session.remembered["corrected"] = fit["displacement"], still
+    return still
 
 
 def planes(session: Session, array: xr.DataArray) -> np.ndarray:

@@ -19,6 +19,7 @@ class Look:
     slice_index: int = 0
     pixel: tuple[int, int] = (0, 0)  # row and column of the inspected one
     cine: bool = False  # whether the time cursor moves by itself
+    corrected: bool = False  # whether the cine shows the study with its motion undone
     every_iteration: bool = False
     first_course: int = 0  # where the page of signed time courses begins
     drawer: bool = False

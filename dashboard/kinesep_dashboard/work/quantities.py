@@ -99,14 +99,15 @@ def renal(result: xr.Dataset, study: Study, choices: Choices) -> Renal:
         except ks.InputError as refusal:
             boxes, unfound = _boxes_to_drag(study), str(refusal)
     own = choices if choices.get("fit") == fingerprint(result) else {}
+    # The first third, before the bladder outshines the kidneys; and of two views, the posterior.
+    early = ks.corrected(study.sequence, result).values[: result.sizes["time"] // 3 + 1]
     found = Renal(
         boxes,
         roles=own.get("roles") or ks.propose_roles(result, boxes),
         confirmed=own.get("confirmed", False),
         time_zero=choices.get("time_zero", 0.0),
         window=tuple(choices.get("window", UPTAKE_WINDOW)),
-        # The first third, before the bladder outshines the kidneys.
-        picture=study.sequence.values[: len(study.times) // 3 + 1].mean(axis=0),
+        picture=early.mean(axis=0).reshape(-1, *study.plane_shape)[-1],
         pelves=choices.get("pelves", {}),
         furosemide=choices.get("furosemide"),
     )
@@ -237,7 +238,7 @@ def pet_with_maps(
     found = pet(result, choices)
     # Like the curves, the maps are of the corrected tracer alone.
     part = result.isel(place).drop_vars(["baseline", "decay_factor"], errors="ignore")
-    tissue = _with_units(ks.fitted(part), choices)
+    tissue = _with_units(ks.fitted(part, motion=False), choices)
     return found, {
         title: slopes(fit(tissue, found.blood, found.t_star), title).where(part["mask"])
         for title, (fit, _) in PLOTS.items()

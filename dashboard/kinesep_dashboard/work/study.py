@@ -44,6 +44,11 @@ class Study:
         return self.sequence.shape[1] if self.sequence.ndim == 4 else 1
 
     @property
+    def views(self) -> list[str]:
+        """The names of its slices, where those are views."""
+        return list(map(str, self.sequence["view"].values)) if "view" in self.sequence.dims else []
+
+    @property
     def plane_shape(self) -> tuple[int, int]:
         """Rows and columns of one slice; a study with one spatial dimension is a single row."""
         rows, columns = (1, *self.sequence.shape[1:])[-2:]
@@ -52,7 +57,7 @@ class Study:
     @functools.cached_property
     def voxel(self) -> tuple[float, float, float]:
         """The size of a voxel across slices, rows and columns, in any one unit."""
-        dims, sizes = self.sequence.dims[1:], ks.pixel_size(self.sequence)
+        dims, sizes = self.sequence.dims[1 + bool(self.views) :], ks.pixel_size(self.sequence)
         lengths = list((sizes or {}).values())
         if sizes is None and len(dims) > 1:  # a single axis may hold the names of regions
             lengths = [np.ptp(self.sequence[dim].values[:2]) for dim in dims]
@@ -73,7 +78,8 @@ class Study:
 
     @property
     def summary(self) -> str:
-        size = " × ".join(map(str, self.sequence.shape[1:]))
+        size = " × ".join(map(str, self.sequence.shape[1 + bool(self.views) :]))
+        size += ", two views" * bool(self.views)
         start, end = self.span
         length = "with no timing" if self.time_units == "frames" else f"over {end - start:.5g} s"
         return f"{size}, {len(self.times)} frames {length}"

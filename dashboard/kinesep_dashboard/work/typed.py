@@ -38,3 +38,14 @@ def box(text: str, label: str, shape: tuple[int, int]) -> list[list[int]]:
         most = f"0-{shape[0] - 1}, 0-{shape[1] - 1}"
         raise ks.InputError(f"{label} takes its first and last row and column, within {most}.")
     return [[min(pair), max(pair) + 1] for pair in (ends[:2], ends[2:])]
+
+
+def indices(text: str, label: str) -> list[int]:
+    """From a list like 3, 7, 10-12."""
+    found: list[int] = []
+    for word in re.findall(r"[^\s,;]+", re.sub(r"\s*[-–]\s*", "-", text)):
+        if not (span := re.fullmatch(r"(\d{1,5})(?:-(\d{1,5}))?", word)):
+            raise ks.InputError(f"{label} takes a list like 3, 7, 10-12, not {word!r}.")
+        first, last = sorted((int(span[1]), int(span[2] or span[1])))
+        found += range(first, last + 1)
+    return found

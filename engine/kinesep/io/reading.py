@@ -21,7 +21,7 @@ from kinesep.io.originals import identities, timing_files, with_companions
 from kinesep.io.parsing import parsing
 from kinesep.io.request import Request, choose
 from kinesep.io.two_views import BOTH, paired
-from kinesep.sequence import ORIGINALS, VIEW
+from kinesep.sequence import ORIGINALS, VIEW, VIEWS
 from kinesep.units import recognised
 
 # The module that reads each kind of file. It has `read` and `read_image`. The rest may be DICOM.
@@ -120,6 +120,8 @@ def read(
             sequence = paired([read_one() for read_one in alone.values()])
         else:
             sequence = studies[choose(studies, series, "series", "there are several studies")]()
+        if sequence.attrs.get("view") == ", ".join(VIEWS) and sequence.sizes.get("z") == 2:
+            sequence = sequence.rename(z=VIEW).assign_coords({VIEW: list(VIEWS)})  # saved as slices
         if str(view).lower() == BOTH and VIEW not in sequence.dims:
             paired([sequence])  # which says what is missing
         # Only a file with one of these endings can be the target of a save.

@@ -11,13 +11,13 @@ from kinesep.motion.overview import Overview
 from kinesep.motion.warping import along_axes, dense
 from kinesep.numerics.spectrum import nearly_leading_directions
 
-_CELLS_TO_A_KNOT, _MOST_KNOTS = 3, 48
+_CELLS_TO_A_KNOT, _MOST_KNOTS = 3, 90
 # The cost of a move by one cell, against the next knot and against lying still.
-_STIFFNESS, _STAY = 1.0, 0.01
+_STIFFNESS, _STAY = 0.5, 0.01
 _STRIDE, _LONGEST_STEP = 1.2, 0.7  # the latter in cells
 _CG_STEPS = 12
 # A breath moves everything together, so the frames' displacements are mixtures of a few.
-_PATTERNS = 4
+_PATTERNS = 8
 
 
 def _knots_for(overview: Overview) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from kinesep.motion.overview import Overview, overview_of
 from kinesep.motion.rigid import rigid_motion
 
 # By the number of axes: the cells of each overview, from coarse to fine, and the rounds on it.
-_LEVELS = {2: ((1100, 8), (4400, 6), (16_000, 4), (64_000, 2)), 3: ((12_000, 6), (80_000, 3))}
+_LEVELS = {2: ((1100, 8), (4400, 6), (16_000, 4), (64_000, 3)), 3: ((12_000, 6), (80_000, 3))}
 # Chance makes a tenth of the change from frame to frame look like a shift, and breathing a third.
 _BREATHING = 0.2
 _PAIRS = 24

@@ -28,3 +28,8 @@ def remembered(
         study = study.base
     weakref.finalize(study, lambda: _last[step].pop(key, None))
     return outcome
+
+
+def forget() -> None:
+    for kept in _last.values():
+        kept.clear()

@@ -1,7 +1,7 @@
 """Displacements from their knots to every pixel, and frames resampled along them."""
 
+import functools
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -37,8 +37,15 @@ def dense(displacement: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def sampled(image: np.ndarray, field: np.ndarray, order: int = 1) -> np.ndarray:
     """The image's values at x + field(x), with its edges continued."""
-    places = np.indices(image.shape, np.float32) + field
-    return ndimage.map_coordinates(image, places, order=order, mode="nearest")
+    last = np.reshape(image.shape, (-1, *[1] * image.ndim)) - 1
+    places = np.minimum(np.maximum(_pixels(image.shape) + field, 0), last)
+    # Any other mode would pad the image first, which takes longer than the rest on a small one.
+    return ndimage.map_coordinates(image, places, order=order, mode="mirror")
+
+
+@functools.lru_cache(1)
+def _pixels(shape: tuple[int, ...]) -> np.ndarray:
+    return np.indices(shape, np.float32)
 
 
 def inverse(displacement: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -48,15 +55,21 @@ def inverse(displacement: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         [max(size - 1, 1) / max(count - 1, 1) for size, count in zip(shape, knots, strict=True)],
         (-1, *[1] * len(shape)),
     )
+    # Continued in a line, since the corners of a turned image lie outside it.
+    padded = np.pad(
+        displacement, [(0, 0)] * 2 + [(1, 1)] * len(shape), "reflect", reflect_type="odd"
+    )
+    frames, *at = np.indices((len(displacement), *knots))
     back = -displacement
-    for own, field in zip(back, displacement, strict=True):
-        # Continued in a line, since the corners of a turned image lie outside it.
-        padded = [np.pad(part, 1, "reflect", reflect_type="odd") for part in field]
-        for _ in range(3 * field.any()):
-            places = np.indices(knots) + 1 + own / spacing
-            own[:] = [
-                -ndimage.map_coordinates(part, places, order=1, mode="nearest") for part in padded
-            ]
+    for _ in range(3):
+        places = [frames, *(np.add(at, 1) + (back / spacing).swapaxes(0, 1))]
+        back = -np.stack(
+            [
+                ndimage.map_coordinates(part, places, order=1, mode="nearest")
+                for part in padded.swapaxes(0, 1)
+            ],
+            1,
+        )
     return back
 
 
@@ -73,11 +86,14 @@ def each_frame(frames: np.ndarray, work: Callable[[int], np.ndarray | None]) -> 
 
 
 def resampled(frames: np.ndarray, displacement: np.ndarray) -> np.ndarray:
+    # A spline blurs less, but would take a volume ten times as long as its fit.
+    order = 3 if frames.ndim == 4 else 1
+
     def work(index: int) -> np.ndarray | None:
         if not displacement[index].any():
             return None
         field = dense(displacement[index], frames.shape[2:])
-        return np.array(list(map(partial(sampled, field=field), frames[index])))
+        return np.array([sampled(view, field, order) for view in frames[index]])
 
     return each_frame(frames, work)
 
@@ -89,7 +105,7 @@ def recounted(counts: np.ndarray, displacement: np.ndarray) -> np.ndarray:
     interpolating would smooth the noise of some frames and not of others.
     """
     shape = counts.shape[2:]
-    back, pixels = inverse(displacement, shape), np.indices(shape, np.float32)
+    back, pixels = inverse(displacement, shape), _pixels(shape)
     last = np.reshape(shape, (-1, *[1] * len(shape))) - 1
 
     def work(index: int) -> np.ndarray | None:

@@ -18,12 +18,13 @@ from kinesep.prepare.flaws import leave_out_frames, mend
 from kinesep.prepare.guidance import take_guidance
 from kinesep.prepare.motion import correct_motion
 from kinesep.prepare.selection import select_frames, select_pixels
+from kinesep.prepare.through_plane import hold_unsteady_pixels
 from kinesep.prepare.tracer_study import Posed, TracerStudy, gather
 from kinesep.sequence import VIEW
 
 
 def prepare_tracer(sequence: xr.DataArray, options: Options) -> Chain[Posed]:
-    return (
+    chain = (
         Chain(sequence, options)
         .then(select_frames)
         .then(partial(mend, sequence["time"].values))
@@ -33,10 +34,10 @@ def prepare_tracer(sequence: xr.DataArray, options: Options) -> Chain[Posed]:
         .then(correct_decay)
         .then(start_at_arrival)
         .then(leave_out_frames)
-        .then(take_guidance)
-        .then(even_out)
-        .then(continue_from)
     )
+    if chain.settled["motion"] == "deformable":
+        chain = chain.then(hold_unsteady_pixels)
+    return chain.then(take_guidance).then(even_out).then(continue_from)
 
 
 def even_out(study: TracerStudy, options: Options) -> Done[Posed]:

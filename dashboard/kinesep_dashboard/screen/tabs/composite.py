@@ -8,6 +8,7 @@ import numpy as np
 from ... import style
 from ...session.session import Session
 from ...work.document import Work, choose
+from ...work.study import Study
 from .. import elements as ui
 from .. import plots
 from ..drawer import source_list
@@ -22,13 +23,13 @@ def tab(session: Session) -> Element:
     study, hidden = session.work.study, session.work.choices.get("hidden", [])
     hint = (
         "Click to move the three cuts"
-        if study.n_slices > 1
+        if _is_volume(study)
         else "Where sources overlap, colours add"
     )
     depth, height, width = np.multiply(study.voxel, (study.n_slices, *study.plane_shape))
     # Shares of the box that keep one scale for all three cuts.
     across, down = width + depth, height + depth
-    cuts = [_cut(session, *axes) for axes in CUTS[: 3 if study.n_slices > 1 else 1]]
+    cuts = [_cut(session, *axes) for axes in CUTS[: 3 if _is_volume(study) else 1]]
     layout: dict[str, Any] = {
         "aspectRatio": f"{across} / {down}",
         "width": f"min(100cqw, {100 * across / down}cqh)",
@@ -44,6 +45,7 @@ def tab(session: Session) -> Element:
             "picture",
             ui.heading("All sources in one picture", hint),
             ui.box("cuts-room", ui.box("cuts", *cuts, **layout)) if cuts[1:] else cuts[0],
+            bool(study.views) and plots.slice_slider(session),
         ),
         ui.card("legend", ui.heading("Sources", "Untick to hide"), legend),
     )
@@ -56,6 +58,10 @@ def blend(planes: np.ndarray, labels: list[int]) -> np.ndarray:
     rgba = np.full((*planes.shape[1:], 4), 255, np.uint8)
     rgba[..., :3] = np.nan_to_num(light).clip(0, 255)
     return rgba.view(np.uint32)[..., 0]
+
+
+def _is_volume(study: Study) -> bool:
+    return study.n_slices > 1 and not study.views
 
 
 def _cut(session: Session, down: int, across: int) -> Element:
@@ -88,7 +94,7 @@ def _cut(session: Session, down: int, across: int) -> Element:
     }
     layers = [plots.layer(name, [picture], "rgba", 0, 1)]
     return plots.tiles(
-        session, name, layers, [title * (study.n_slices > 1)], (), {"tap": move}, **look
+        session, name, layers, [title * (_is_volume(study))], (), {"tap": move}, **look
     )
 
 

@@ -33,10 +33,10 @@ def tab(session: Session) -> Element:
 
 def _canvas(session: Session) -> Element:
     work, look, study = session.work, session.look, session.work.study
-    sliced, mean = session.remembered.get("mean", (None, None))
-    if sliced != look.slice_index:
-        mean = plots.planes(session, study.sequence).mean(axis=0, dtype="f4")
-        session.remembered["mean"] = look.slice_index, mean
+    averaged, sliced, mean = session.remembered.get("mean", (None, None, None))
+    if averaged is not (sequence := plots.measured(session)) or sliced != look.slice_index:
+        mean = plots.planes(session, sequence).mean(axis=0, dtype="f4")
+        session.remembered["mean"] = sequence, look.slice_index, mean
     tints = np.zeros(study.plane_shape)
     for name, mask in work.regions.items():
         inside = plots.planes(session, xr.DataArray(mask))[0]
@@ -59,7 +59,11 @@ def _canvas(session: Session) -> Element:
         plots.layer("canvas", [mean], "greys", 0, plots.brightest(mean)),
         plots.layer("region_masks", [tints], "regions", 0, 2),
     ]
-    through = ui.checkbox("Through all slices", look.through, lambda on: session.see(through=on))
+    through = ui.checkbox(
+        "In both views" if study.views else "Through all slices",
+        look.through,
+        lambda on: session.see(through=on),
+    )
     return ui.card(
         "canvas",
         ui.heading("Draw a region", SHAPES[look.shape]),
@@ -135,7 +139,7 @@ def _curves(session: Session) -> Element:
     mask, background = work.regions.get(name), work.regions.get(work.choices.get("background", ""))
     marks, hint = [], "Draw a region, or tick one, to see its curve"
     if mask is not None:
-        job = session.runner.ask(ks.roi_curve, work.study.sequence, mask, background)
+        job = session.runner.ask(ks.roi_curve, plots.measured(session), mask, background)
         hint = job.problem or "Dots: its mean. Lines: each source's part"
         if job.value is not None:
             marks.append(plots.dots("roi", job.value["time"].values, job.value.values))

@@ -1,12 +1,16 @@
 """The Study tab: a cine of the study as it was read, its total activity and its frames."""
 
+from functools import partial
+
 import numpy as np
 
 import kinesep as ks
 
 from ... import style
+from ...session.downloads import file_name
 from ...session.look import SOURCES_TAB
 from ...session.session import Session
+from ...work import steering
 from ...work.study import Study
 from .. import elements as ui
 from .. import plots
@@ -32,6 +36,7 @@ def tab(session: Session) -> Element:
     return ui.box(
         "grid overview",
         _cine(session),
+        _motion(session),
         ui.card(
             "total",
             ui.heading("Total activity", "The sum over all pixels"),
@@ -52,7 +57,8 @@ def tab(session: Session) -> Element:
 
 def _cine(session: Session) -> Element:
     study, look = session.work.study, session.look
-    planes, sides = plots.planes(session, study.sequence), ks.sides(study.sequence)
+    sequence = plots.measured(session) if look.corrected else study.sequence
+    planes, sides = plots.planes(session, sequence), ks.sides(study.sequence)
     scaled, scale = session.remembered.get("cine", (None, None))
     if scaled != look.slice_index:
         # One scale for all frames, which a few hot pixels do not set.
@@ -73,6 +79,70 @@ def _cine(session: Session) -> Element:
             ),
             ui.slider("Frame", look.frame, (0, len(planes) - 1), seek, "cine-cursor bare"),
             ui.button("See the sources", lambda: session.see(tab=SOURCES_TAB), css="main-act"),
+        ),
+    )
+
+
+def _motion(session: Session) -> Element:
+    work, fit, frame = session.work, session.playback.picture, session.look.frame
+    if work.recipe.signed:
+        return ui.card(
+            "motion", ui.heading("Motion"), ui.remark("Only the tracer methods correct it.")
+        )
+    sizes, marks = ks.pixel_size(work.study.sequence), []
+    has_moved, is_on = (
+        fit is not None and "displacement" in fit,
+        work.recipe.options.get("motion") != "none",
+    )
+    if fit is not None and "shift" in fit:
+        times = fit["time"].values
+        for colour, axis in enumerate(fit["axis"].values.tolist(), 1):
+            path = fit["shift"].sel(axis=axis).values * (sizes[axis] if sizes else 1)
+            look: plots.Mark = {"colour": style.colour(colour)}
+            marks.append(plots.line("shift", times, path, tip=axis, **look))
+            marks += [
+                plots.title("axes", times[-1], path[-1], text=axis, anchor="bottom_right", **look)
+            ] * has_moved
+    skipped = work.recipe.options.get("skip_frames", ())
+    left_out = work.study.times[[at for at in skipped if at < len(work.study.times)]]
+    marks.append(
+        plots.dots("skipped", left_out, 0 * left_out, marker="x", size=10, colour=style.MARK)
+    )
+
+    def skip() -> None:
+        now = set(session.work.recipe.options.get("skip_frames", ()))
+        session.do(steering.set_option, "skip_frames", now ^ {session.look.frame})
+
+    def switch(on: bool) -> None:
+        session.do(steering.set_option, "motion", None if on else "none")
+
+    def save() -> None:
+        name = file_name(work.study, "-corrected.nc")
+        session.downloads.request(name, partial(ks.save, plots.measured(session)))
+
+    verdict = "None was found" if is_on else "Not corrected"
+    if fit is not None and has_moved:
+        verdict = f"Corrected, {fit.attrs['options']['motion']}"
+    shown = ["After" if session.look.corrected else "Before"]
+    return ui.card(
+        "motion",
+        ui.heading("Motion", verdict),
+        plots.time_chart(
+            session, "shift", marks, y_label=f"Shift ({'mm' if sizes else 'pixels'})", indent=84
+        ),
+        ui.row(
+            ui.checkbox("Correct", is_on, switch),
+            has_moved
+            and ui.toggles(
+                ("Before", "After"), shown, lambda when: session.see(corrected=when == "After")
+            ),
+            ui.button(
+                "Take this frame back" if frame in skipped else "Leave this frame out",
+                skip,
+                css="tiny",
+            ),
+            has_moved and ui.button("Download corrected", save, css="tiny"),
+            css="wrap",
         ),
     )
 

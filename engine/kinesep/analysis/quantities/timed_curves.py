@@ -79,6 +79,8 @@ def integral_of(curve: xr.DataArray) -> "PPoly":
 
     It is constant outside the curve, so callers check how far the curve reaches.
     """
+    from scipy.interpolate import PchipInterpolator, PPoly  # a quarter of a second to import
+
     times, values = curve["time"].values, curve.values.astype(float)
     if "frame_duration" in curve.coords:
         starts, ends = frame_edges(curve)
@@ -88,8 +90,6 @@ def integral_of(curve: xr.DataArray) -> "PPoly":
         knots, totals = np.r_[starts[0], ends], np.r_[0, areas]
         if starts[0] > 0:
             knots, totals = np.r_[0, knots], np.r_[0, totals + starts[0] * values[0] / 2]
-        from scipy.interpolate import PchipInterpolator  # a quarter of a second to import
-
         integral: PPoly = PchipInterpolator(knots, totals)
     else:
         # Samples that begin half a step in are frame middles; later ones rose from nothing.

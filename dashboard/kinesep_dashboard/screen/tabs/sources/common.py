@@ -17,11 +17,11 @@ from ...plots import Mark
 
 def frames(session: Session, fit: xr.Dataset) -> Element:
     study, look = session.work.study, session.look
-    shown = [measured := plots.planes(session, study.sequence)[look.frame]]
+    shown = [measured := plots.planes(session, plots.measured(session))[look.frame]]
     residuals = []
     for frame in np.flatnonzero(fit["time"].values == study.times[look.frame]):
         part = fit.isel({"time": frame, **study.place(look.slice_index)})
-        shown.append(ks.fitted(part).values.reshape(study.plane_shape))
+        shown.append(ks.fitted(part, motion=False).values.reshape(study.plane_shape))
         residuals.append(measured - shown[1])
     # Tied to the grey scale, so that a good fit leaves a pale residual.
     top = float(np.nan_to_num(measured).max(initial=0)) or 1.0
@@ -36,7 +36,13 @@ def frames(session: Session, fit: xr.Dataset) -> Element:
     return ui.card(
         "frames",
         ui.heading("Frame", hint),
-        plots.tiles(session, "frames", layers, ["Measured", "Fitted", "Residual"], minor=True),
+        plots.tiles(
+            session,
+            "frames",
+            layers,
+            ["Corrected" if "displacement" in fit else "Measured", "Fitted", "Residual"],
+            minor=True,
+        ),
         ui.slider(time, look.frame, span, lambda at: session.see(frame=int(at)), "cursor"),
     )
 
@@ -48,7 +54,7 @@ def pixel(session: Session, fit: xr.Dataset) -> Element:
         plots.dots(
             "pixel_measured",
             study.times,
-            plots.planes(session, study.sequence)[:, row, column],
+            plots.planes(session, plots.measured(session))[:, row, column],
             size=3,
         ),
         plots.line("pixel_fitted", times, ks.fitted(own).values, width=5, alpha=0.45),
