@@ -56,14 +56,14 @@ def pages(screen):
     yield "dashboard-study"
     screen.go_to("Regions")
     screen.time(screen.drag, screen.on_canvas(np.transpose(KIDNEY), (128, 128)))
-    screen.enter(screen.row("regions").locator(".name"), "Left kidney")
+    screen.name("regions", 0, "Left kidney")
     yield "dashboard-regions"
     screen.go_to("Compare")
     screen.time(screen.option("r_max").fill, "3", until=ENDED)
     yield "dashboard-compare"
     screen.go_to("Sources")
     screen.click("Reset to defaults")
-    screen.choose("Renogram, normal", "fMRI, block design")
+    screen.choose("Study", "fMRI, block design")
     screen.wait_for_text("board", "Task")
     yield "dashboard-fmri"
 

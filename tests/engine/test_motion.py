@@ -179,7 +179,8 @@ def test_real_breathing_is_no_source(data_dir):
     assert np.abs(np.diff(curves, 2)).mean(axis=1).max() < 0.12
 
     result = ks.separate(ks.read(data_dir / "mr-first-pass" / "heart-rest.zip"))
-    assert result.images[:, :80].max() < 0.3  # the chest wall
+    heart = result.images[:, 105:145, 65:130]
+    assert (heart.max(["y", "x"]) == 1).all()  # no source is brightest in the chest wall
     right, left = (brightest_at(result, np.s_[122:130, c : c + 6]) for c in (80, 103))
     late = result.isel(
         source=int(result.images.values[:, 120:130, 121:124].mean(axis=(1, 2)).argmax())
