@@ -87,3 +87,7 @@ WRITERS = {
     "study.npz": lambda path: np.savez_compressed(path, D=VALUES),
     "study.nc": lambda path: xr.DataArray(VALUES, dims=("time", "y", "x")).to_netcdf(path),
 }
+
+
+def starts_of(study):
+    return (study.time - study.frame_duration / 2).values.round(6).tolist()

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from kinesep.axes import upright
-from kinesep.sequence import space_of
+from kinesep.sequence import UNKNOWN_VIEW, space_of
 
 # Where each axis of a NIfTI affine starts and ends.
 _ENDS = (("L", "R"), ("P", "A"), ("I", "S"))
@@ -61,7 +61,7 @@ def sides(data: xr.DataArray | xr.Dataset) -> tuple[str, str] | None:
     view = str(data.attrs.get("view", ""))
     if view.startswith(("anterior", "posterior")):
         return ("R", "L") if view.startswith("anterior") else ("L", "R")
-    if "affine" not in data.attrs:
+    if "affine" not in data.attrs or view.startswith(("detector", UNKNOWN_VIEW)):
         return None
     across = np.reshape(data.attrs["affine"], (4, 4))[:3, 0]
     axis = int(np.abs(across).argmax())

@@ -16,6 +16,8 @@ MAX_FRAMES = 20_000
 ORIGINALS = "kinesep_originals"
 # The axis of a study that was seen from both sides.
 VIEW, VIEWS = "view", ("anterior", "posterior")
+# The view of a study whose affine gives the size of its pixels, but not the patient's sides.
+UNKNOWN_VIEW = "unknown"
 
 _STUDY_ATTRS: dict[str, Callable[[Any], Any]] = {
     "units": str,
@@ -37,8 +39,10 @@ _SECONDS = {
 }
 
 
-def check_size(shape: tuple[int, ...]) -> None:
+def check_size(shape: tuple[int, ...], frames: int = 0) -> None:
     """Refuse a study past the size limit. Readers call this on the header, before they read."""
+    if frames > MAX_FRAMES:
+        raise InputError(f"the study has {frames:,} frames; the limit is {MAX_FRAMES:,}")
     if math.prod(shape) > MAX_VALUES:
         raise InputError(
             f"the study has {' x '.join(map(str, shape))} values; the limit is {MAX_VALUES:,}"
@@ -195,11 +199,9 @@ def _check_layout(study: xr.DataArray | xr.Variable) -> None:
     if frames < 2:
         count = "only one frame" if frames else "no frames"
         raise InputError(f"the study has {count}; separation needs a dynamic sequence")
-    if frames > MAX_FRAMES:
-        raise InputError(f"the study has {frames:,} frames; the limit is {MAX_FRAMES:,}")
     if study.size == 0:
         raise InputError(f"the study has no pixels: its shape is {study.shape}")
-    check_size(study.shape)
+    check_size(study.shape, frames)
 
 
 def _timing(sequence: xr.DataArray) -> dict[Hashable, Any]:

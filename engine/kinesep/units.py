@@ -6,7 +6,7 @@ _PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "m": 1e-3, "u": 1e-6, "n": 1e-
 _CONCENTRATION = re.compile(r"([kmgun]?)(bq|ci)/(ml|cc|cm\^?3|l)", re.IGNORECASE)
 _WORD = (
     r"[kmgunpcd]?(?:bq|ci|l|g|m|mol|s|cps|cpm|counts?|cts|v|hz)|cc|min|sec|hu|suv(?:bw|lbm|bsa)?"
-    r"|a\.?u\.?|arbitrary|units?|relative|id|per|pixel|voxel|signal|unitless|fraction|ratio"
+    r"|a\.?u\.?|arbitrary|units?|relative|id|per|frame|pixel|voxel|signal|unitless|fraction|ratio"
 )
 _UNIT = re.compile(rf"(?:{_WORD})?(?:(?:[ /*%]|\^?-?[1-3]\b)+(?:{_WORD})?){{0,5}}", re.IGNORECASE)
 

@@ -63,9 +63,8 @@ def _picture(curves: xr.Dataset) -> hv.Overlay:
             edge = np.where(region & ~ndimage.binary_erosion(region), 1, np.nan)
             layers.append(hv.Image(edge, **place).opts(backend="bokeh", cmap=[shade], clim=(0, 1)))
         ys, xs = np.nonzero(outline)
-        label = hv.Text(
-            xs.mean(), min(rows * 1.04 - ys.min(), 0.96 * rows), side.title(), fontsize=10
-        )
+        name = side.title() + "?" * (not curves.attrs.get("sides_known", True))
+        label = hv.Text(xs.mean(), min(rows * 1.04 - ys.min(), 0.96 * rows), name, fontsize=10)
         layers.append(label.opts(backend="bokeh", color=colour))
     look = _CHART | {"frame_width": round(230 * columns / rows), "xaxis": None, "yaxis": None}
     return hv.Overlay(layers).opts(title="Outlines, with each pelvis in yellow", **look)

@@ -29,6 +29,9 @@ class Arrays:
         return self.loader(name)
 
     def pick(self, variable: str | None) -> np.ndarray:
+        return self.load(self.name_of(variable))
+
+    def name_of(self, variable: str | None) -> str:
         """The array asked for, or the only one that is more than a vector."""
         names = [name for name, shape in self.shapes.items() if sum(n > 1 for n in shape) > 1]
         if len(self.shapes) == 1:
@@ -36,7 +39,7 @@ class Arrays:
         if not names:
             raise InputError("the file holds no array of numbers with two or more dimensions")
         sizes = ", ".join(f"{name} ({' x '.join(map(str, self.shapes[name]))})" for name in names)
-        return self.load(choose(names, variable, "variable", f"the file has arrays {sizes}"))
+        return choose(names, variable, "variable", f"the file has arrays {sizes}")
 
     def time_vectors(self) -> dict[int, str]:
         """The name of a vector of times for each length that has one."""
@@ -54,12 +57,24 @@ class Arrays:
 
 
 def to_sequence(arrays: Arrays, request: Request) -> xr.DataArray:
-    values = arrays.pick(request.variable)
+    sizes = arrays.shapes[chosen := arrays.name_of(request.variable)]
+    check_size(sizes)
     shape = _parsed_shape(request.frame_shape)
-    if shape is None and values.ndim == 2 and (stated := arrays.stated_shape()):
-        shape = stated if math.prod(stated) in values.shape else None
-    axis = _time_axis(values.shape, shape, arrays, request)
-    values = np.moveaxis(values, axis, 0)
+    if shape is None and len(sizes) == 2 and (stated := arrays.stated_shape()):
+        shape = stated if math.prod(stated) in sizes else None
+    if not sizes:
+        raise InputError("the file holds a single number")
+    axis = _time_axis(sizes, shape, arrays, request)
+    check_size(sizes, sizes[axis])
+    is_told = shape or request.time_axis is not None or sizes[axis] in arrays.time_vectors()
+    if len(sizes) == 2 and not is_told and (sizes[0] == sizes[1] or math.gcd(*sizes) % 16 == 0):
+        raise ChoiceNeeded(
+            f"an array of {sizes[0]} x {sizes[1]} looks like one image, which is no dynamic study; "
+            "if it holds regions by time, give their number",
+            "frame_shape",
+            [str(sizes[1 - axis])],
+        )
+    values = np.moveaxis(arrays.load(chosen), axis, 0)
     if values.ndim == 2:
         values = _unflattened(values, shape, arrays.column_major)
     elif values.ndim == 4 and arrays.column_major and axis == 3:

@@ -3,7 +3,9 @@
 import csv
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -65,15 +67,23 @@ def read_table(file: Path) -> Table:
     text = file.read_text("utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError(f"{file.name} is not UTF-8 text; save it as CSV UTF-8")
-    lines = unicodedata.normalize("NFKC", text).replace("−", "-").splitlines()
+    # A raised or circled digit is a footnote's mark, and must not become one of the number's own.
+    plain = {
+        ord(each): unicodedata.normalize("NFKC", each)
+        for each in set(text)
+        if unicodedata.category(each) != "No"
+    }
+    lines = text.translate(plain).replace("−", "-").splitlines()
     # `csv.Sniffer` is misled by title rows and by decimal commas, and would not say so.
     delimiter = max(_DELIMITERS, key=lambda mark: _fitness(_rows(lines[:200], mark), mark))
+    _check_quotes(file, lines, delimiter)
     rows = _rows(lines, delimiter)
     first = _first_data_row(rows)
     if first is None:
         raise InputError(f"{file.name} has no rows of numbers under a header")
     if first == 0:
         raise InputError(f"{file.name} needs a header row that names its columns")
+    _check_one_block(file, rows[:first])
     names, units = _header(rows[:first])
     body = [row for row in rows[first:] if row[1] != rows[first - 1][1]]
     for line, cells in body:
@@ -106,6 +116,32 @@ def _rows(lines: list[str], delimiter: str) -> list[Row]:
         if cells and not cells[0].startswith("# "):
             rows.append((number, cells))
     return rows
+
+
+def _check_quotes(file: Path, lines: list[str], delimiter: str) -> None:
+    """A cell may hold several lines, but one that holds a row lacks its closing quote."""
+    reader, first = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+    with suppress(csv.Error):  # which `_rows` reports
+        for _ in reader:
+            swallowed = (line.split(delimiter) for line in lines[first + 1 : reader.line_num])
+            if any(len(cells) > 1 and _are_numbers(cells) > 1 for cells in swallowed):
+                raise InputError(f"{file.name}, line {first + 1}: a quotation mark is not closed")
+            first = reader.line_num
+
+
+def _are_numbers(cells: list[str]) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell.strip())) for cell in cells)
+
+
+def _check_one_block(file: Path, above: list[Row]) -> None:
+    """What stands above the header is a title, unless it is a table of times itself."""
+    for (_, names), (line, cells) in pairwise(above):
+        is_header = _are_numbers(names) > 1 or re.search(r"time|start|onset", str(names), re.I)
+        if is_header and _are_numbers(cells) > max(1, len(cells) / 2):
+            raise InputError(
+                f"{file.name} has numbers from line {line} and a second header on line "
+                f"{above[-1][0]}; put all rows under one header"
+            )
 
 
 def _first_data_row(rows: list[Row]) -> int | None:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 def suffix(path: Path) -> str:
     name = path.name.lower()
-    return ".nii.gz" if name.endswith(".nii.gz") else path.suffix.lower()
+    packed = (".nii.gz", ".img.gz", ".brik.gz", ".raw.gz")
+    return next((ending for ending in packed if name.endswith(ending)), path.suffix.lower())
 
 
 def stem(path: Path) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from kinesep.errors import TimingError
+from kinesep.io.sif import read_sif
 from kinesep.io.tables import read_timing
 from kinesep.io.timing import Timing, from_lengths, from_sidecar, sidecar_fields
 from kinesep.sequence import MAX_FRAMES, build_sequence, seconds_per
@@ -23,7 +24,7 @@ def with_timing(sequence: xr.DataArray, timing: Any, units: str | None) -> xr.Da
     if len(durations) != frames:
         raise TimingError(f"timing has {len(durations)} frames, but the study has {frames}")
     values = sequence.values
-    if sequence.attrs.get("units") == "counts/s":
+    if sequence.attrs.get("units") in ("counts/s", "a.u./s"):
         ratio = sequence["frame_duration"].values / durations
         values = (values.T * ratio.astype(values.dtype)).T
     return build_sequence(values, starts=starts, durations=durations, attrs=sequence.attrs)
@@ -36,9 +37,11 @@ def _interpreted(timing: Any, units: str | None, frames: int) -> Timing:
         file = Path(timing).expanduser()
         if not file.is_file():
             raise TimingError(f"timing {str(timing)!r} is neither a file nor like '30x2, 40x15'")
+        if file.suffix.lower() == ".sif":
+            return read_sif(file)[0]
         if file.suffix.lower() != ".json":
             return read_timing(file, units)
-        if found := from_sidecar(sidecar_fields(file), frames):
+        if found := from_sidecar(sidecar_fields(file), frames, units):
             return found
         raise TimingError(f"{file.name} has no FrameTimesStart, VolumeTiming or RepetitionTime")
     return from_lengths(timing, units, frames)

@@ -14,7 +14,7 @@ from kinesep.io.reading import read_mask
 from kinesep.io.request import choose
 from kinesep.io.tables import read_blood
 
-_TABLES = (".csv", ".tsv", ".txt", ".dat")
+_TABLES = (".csv", ".tsv", ".txt", ".dat", ".crv", ".tac")
 _ANATOMY = re.compile(
     r"left|right|upper|lower|kidneys?|cortex|medulla|parenchyma|pelvis|ureter|gallbladder|bladder"
     r"|liver|spleen|heart|ventricle|myocardium|aorta|artery|vein|blood|lungs?|bowel|brain|gr[ae]y"

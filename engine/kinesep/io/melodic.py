@@ -18,13 +18,15 @@ def render(result: xr.Dataset) -> dict[str, bytes]:
         if "mean_image" in result
         else fitted(result.mean("time"), motion=False)
     )
+    maps, about = result["z_maps" if is_signed(result) else "images"], described(result)
+    if len(curves) == 1:  # FSL cannot open a single component
+        maps, curves = xr.concat([maps, 0 * maps], "source"), np.vstack([curves, 0 * curves])
     images = {
-        "melodic_IC": render_stack(
-            result["z_maps" if is_signed(result) else "images"],
-            result.attrs,
-            step,
-            described(result),
-        )
+        "melodic_IC": render_stack(maps, result.attrs, step, about),
+        # FSL takes the TR from this file alone. A result holds no frames, so it is the mean twice.
+        "filtered_func_data": render_stack(
+            mean.astype("f4").expand_dims(volume=2), result.attrs, step
+        ),
     }
     for name, image in (("mean", mean), ("mask", result["mask"])):
         images[name] = render_stack(image.astype("f4").expand_dims("volume"), result.attrs)

@@ -145,7 +145,7 @@ def read(file: Path, request: Request) -> xr.DataArray:
             return to_sequence(_arrays(dataset), request)
         timed = [name for name in timed if dataset[name].ndim > 2] or timed
         study = dataset[choose(timed, request.variable, "variable", "the file has several studies")]
-        check_size(study.shape)
+        check_size(study.shape, study.sizes["time"])
         labels = ("time", "frame_duration", "run") if request.timing is None else ()
         study = study.drop_vars([name for name in study.coords if name not in labels]).load()
         if request.time_units and "time" in study.coords:

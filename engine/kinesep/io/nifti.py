@@ -13,12 +13,15 @@ from nibabel.arrayproxy import ArrayProxy
 
 from kinesep.analysis.editing import caveats, outcome
 from kinesep.analysis.names import source_names
-from kinesep.errors import ChoiceNeeded, InputError
+from kinesep.errors import InputError, TimingError
+from kinesep.io.bids import fields_of
 from kinesep.io.endings import stem
+from kinesep.io.formats import beside
 from kinesep.io.nuclides import half_life_of
 from kinesep.io.request import Request
-from kinesep.io.timing import Timing, from_sidecar, sidecar_fields
-from kinesep.sequence import build_sequence, check_size, seconds_per, study_attrs
+from kinesep.io.sif import read_sif
+from kinesep.io.timing import from_sidecar, from_step, injection_of
+from kinesep.sequence import UNKNOWN_VIEW, build_sequence, check_size, study_attrs
 
 _SIDECAR_ATTRS = {
     "Units": "units",
@@ -26,8 +29,6 @@ _SIDECAR_ATTRS = {
     "ImageDecayCorrected": "decay_corrected",
     "RadionuclideHalfLife": "half_life",
 }
-# In no stated unit, a longer time step may well be in milliseconds.
-_LONGEST_PLAIN_STEP = 60
 
 
 def sidecar_of(file: Path) -> Path:
@@ -36,24 +37,57 @@ def sidecar_of(file: Path) -> Path:
 
 def read(file: Path, request: Request) -> xr.DataArray:
     image: Any = nib.load(file)
-    check_size(image.shape)
-    if len(image.shape) < 4 or max(image.shape[4:], default=1) > 1:
+    # Programs built on ITK put the frames on the fifth axis.
+    axes = [axis for axis, size in enumerate(image.shape) if axis > 2 and size > 1]
+    if axes not in ([3], [4]):
         raise InputError(f"{file.name} is not a dynamic study: its shape is {image.shape}")
-    fields = sidecar_fields(sidecar_of(file))
-    starts = durations = None
+    check_size(image.shape, frames := image.shape[axes[0]])
+    fields = fields_of(file)
+    attrs, timing = attrs_of(image, fields), None
     if request.timing is None:
-        timing = from_sidecar(fields, image.shape[3]) or _from_header(image, request.time_units)
-        starts, durations = timing or (None, None)
-    attrs = {name: fields[key] for key, name in _SIDECAR_ATTRS.items() if key in fields}
-    stated = attrs["half_life"] if isinstance(attrs.get("half_life"), int | float) else None
-    attrs["half_life"] = half_life_of(fields.get("TracerRadionuclide")) or stated
-    values = _values(image).reshape(image.shape[3::-1])
+        timing = from_sidecar(fields, frames, request.time_units)
+        if timing and not fields.keys() & {"FrameTimesStart", "VolumeTiming"}:
+            _check_step(image, axes[0], timing[1][0])
+        if not timing and (found := beside(file, (".sif",))):
+            timing, half_life = read_sif(found[0])
+            attrs["half_life"] = attrs["half_life"] or half_life
+            if len(timing[0]) != frames:
+                raise TimingError(
+                    f"{found[0].name} has {len(timing[0])} frames, the image {frames}"
+                )
+        first = float(image.header.get("toffset", 0))
+        timing = timing or from_step(*_step(image, axes[0]), request.time_units, frames, first)
+    starts, durations = timing or (None, None)
+    values = _values(image).reshape(frames, *image.shape[2::-1])
+    if (gain := decay_gain(fields)) != 1:
+        values = values * gain
     return build_sequence(
         values[:, 0] if values.shape[1] == 1 else values,
         starts=starts,
         durations=durations,
-        attrs=attrs | {"affine": image.affine},
+        attrs=attrs,
     )
+
+
+def attrs_of(image: Any, fields: dict[str, Any]) -> dict[str, Any]:
+    attrs = {name: fields[key] for key, name in _SIDECAR_ATTRS.items() if key in fields}
+    if not (image.header.get("sform_code", 0) or image.header.get("qform_code", 0)):
+        attrs.setdefault("view", UNKNOWN_VIEW)
+    return attrs | {"affine": image.affine, "half_life": _half_life(fields)}
+
+
+def _half_life(fields: dict[str, Any]) -> float | None:
+    stated = fields.get("RadionuclideHalfLife")
+    named = half_life_of(fields.get("TracerRadionuclide"))
+    return named or (stated if isinstance(stated, int | float) else None)
+
+
+def decay_gain(fields: dict[str, Any]) -> float:
+    """From a decay correction to the sidecar's own moment to one to the injection."""
+    moment, half_life = fields.get("ImageDecayCorrectionTime"), _half_life(fields)
+    if fields.get("ImageDecayCorrected") is True and half_life and isinstance(moment, int | float):
+        return float(2 ** ((moment - injection_of(fields)) / half_life))
+    return 1.0
 
 
 def read_image(file: Path, variable: str | None) -> xr.DataArray:
@@ -79,20 +113,26 @@ def _values(image: Any) -> np.ndarray:
     return values.T
 
 
-def _from_header(image: Any, units: str | None) -> Timing | None:
+def _step(image: Any, axis: int) -> tuple[float, str]:
+    """The header's time step, and its unit if it states one."""
     header = image.header
-    step = float(str(header.get_zooms()[3]))
+    steps = [float(str(step)) for step in header.get_zooms()[3 : axis + 1]]
     stated = header.get_xyzt_units()[1] if hasattr(header, "get_xyzt_units") else "unknown"
-    if stated == "unknown" and units is None:
-        if step > _LONGEST_PLAIN_STEP:
-            raise ChoiceNeeded(f"the time step is {step:g}, in no unit", "time_units", ("s", "ms"))
-        # 1 is what a writer leaves when it is told nothing.
-        step = 0 if step == 1 else step
-    if not step > 0 or stated in ("hz", "ppm", "rads"):
-        return None
-    factor = seconds_per(units) if units else {"msec": 1e-3, "usec": 1e-6}.get(stated, 1)
-    starts = float(header.get("toffset", 0)) + step * np.arange(image.shape[3])
-    return starts * factor, np.full(len(starts), step * factor)
+    if axis > 3:
+        steps = [step for step in steps if step not in (0, 1)]
+    if not steps or stated in ("hz", "ppm", "rads"):
+        return 0, ""
+    return steps[-1], {"sec": "s", "msec": "ms", "usec": "usec"}.get(stated, "")
+
+
+def _check_step(image: Any, axis: int, repetition: float) -> None:
+    step, _ = _step(image, axis)
+    # A header's unit is often wrong, and 1 is what a writer leaves when it is told nothing.
+    if step not in (0, 1) and not np.isclose(step, repetition * np.logspace(0, 6, 3), 0.01).any():
+        raise TimingError(
+            f"the sidecar's RepetitionTime is {repetition:g} s, but the header's time step is "
+            f"{step:g}. Mend one, or give timing"
+        )
 
 
 def render_stack(

@@ -9,7 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from kinesep.errors import InputError
+from kinesep.io.bids import sidecars_of
 from kinesep.io.endings import stem, suffix
+from kinesep.io.formats import COMPANIONS, beside, header_of
 
 Identity = tuple[int, int, int]
 
@@ -24,10 +26,12 @@ def identities(files: Iterable[Path]) -> frozenset[Identity]:
 
 
 def with_companions(file: Path) -> list[Path]:
-    """The file, and those that are read with it: a sidecar, and the rest of an Analyze image."""
-    endings = [".json", *((".img", ".IMG", ".img.gz", ".mat") if suffix(file) == ".hdr" else ())]
-    beside = (file.parent / f"{stem(file)}{ending}" for ending in endings)
-    return [file, *filter(Path.is_file, beside)]
+    """The file, and those that are read with it: its sidecars, and its header or its pixels."""
+    header = header_of(file)
+    parts = beside(header, (".sif", *COMPANIONS.get(suffix(header), ())))
+    own = beside(header, (".json",))
+    inherited = [each for each in sidecars_of(header) if each.stem != stem(header)]
+    return list(dict.fromkeys([file, header, *own, *inherited, *parts]))
 
 
 def timing_files(timing: object) -> list[Path]:

@@ -12,6 +12,7 @@ _PARSERS = (
     *(
         "pydicom",
         "nibabel",
+        "nrrd",
         "tifffile",
         "imagecodecs",
         "PIL",

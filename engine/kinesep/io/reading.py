@@ -1,6 +1,5 @@
 """`read`: from files to a sequence."""
 
-import importlib
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ import xarray as xr
 
 from kinesep.errors import InputError
 from kinesep.io.endings import suffix
+from kinesep.io.formats import FORMATS, MASKS, format_of, header_of, reader_of
 from kinesep.io.given_timing import with_timing
 from kinesep.io.listing import Source, listed
 from kinesep.io.originals import identities, timing_files, with_companions
@@ -24,26 +24,15 @@ from kinesep.io.two_views import BOTH, paired
 from kinesep.sequence import ORIGINALS, VIEW, VIEWS
 from kinesep.units import recognised
 
-# The module that reads each kind of file. It has `read` and `read_image`. The rest may be DICOM.
-_FORMATS = {
-    ".nii": "nifti",
-    ".nii.gz": "nifti",
-    ".hdr": "nifti",
-    ".v": "ecat",
-    ".tif": "tiff",
-    ".tiff": "tiff",
-    ".mat": "matlab",
-    ".npy": "npy",
-    ".npz": "npy",
-    ".nc": "netcdf",
-}
 # Anything else in a file's field for the view could be a name.
 _VIEW = re.compile(
-    r"(?:left|right|anterior|posterior|lateral|oblique|(?:detector|window) \d\d?"
+    r"(?:left|right|anterior|posterior|lateral|oblique|unknown|(?:detector|window) \d\d?"
     r"|\([\d.]+-[\d.]+ keV\)|[, ])*",
     re.IGNORECASE,
 )
-_KNOWN = "DICOM, NIfTI, ECAT, TIFF, MAT, NPY, NPZ or netCDF"
+_KNOWN = (
+    "DICOM, NIfTI, ECAT, TIFF, MAT, NPY, NPZ or netCDF, nor Interfile, NRRD, PAR, MINC, AFNI or MGH"
+)
 
 
 def read(
@@ -103,7 +92,8 @@ def read(
     >>> ks.read("frames.npy", timing="3x2, 2x15").time.values.tolist()
     [1.0, 3.0, 5.0, 13.5, 28.5]
     """
-    with listed(source) as files, _reporting(progress) as report:
+    with listed(source) as given, _reporting(progress) as report:
+        files = list(dict.fromkeys(map(header_of, given)))
         request = Request(
             series=series,
             view=view,
@@ -125,7 +115,7 @@ def read(
         if str(view).lower() == BOTH and VIEW not in sequence.dims:
             paired([sequence])  # which says what is missing
         # Only a file with one of these endings can be the target of a save.
-        exposed = [file for file in files if suffix(file) in _FORMATS]
+        exposed = [file for file in files if suffix(file) in FORMATS]
         originals = [each for file in exposed for each in with_companions(file)]
     if timing is not None:
         sequence = with_timing(sequence, timing, time_units)
@@ -140,14 +130,24 @@ def read(
 
 
 def _studies(files: list[Path], request: Request) -> dict[str, Callable[[], xr.DataArray]]:
-    named = [file for file in files if suffix(file) in _FORMATS]
-    if len(files) > 1:
-        named = [file for file in named if not is_result(file)]
+    named = [file for file in files if suffix(file) in FORMATS]
+    studies: dict[str, Callable[[], xr.DataArray]] = {}
+    if len(files) > 1 and named:
+        from kinesep.io import single_frames
+
+        sets = single_frames.alike([file for file in named if format_of(file) == "nifti"])
+        static = {file for frames in sets for file in frames}
+        # Two of a kind are more often masks, or scans before and after, than a study.
+        for frames in (each for each in sets if len(each) > 2):
+            name = f"{frames[0].name} and {len(frames) - 1} more frames"
+            name += f" ({len(studies) + 1})" * (name in studies)
+            studies[name] = partial(single_frames.read, frames, request)
+        named = [file for file in named if file not in static and not is_result(file)]
     names = _distinct_names(named)
-    studies: dict[str, Callable[[], xr.DataArray]] = {
+    studies |= {
         name: partial(_read_file, file, request) for name, file in zip(names, named, strict=True)
     }
-    if others := [file for file in files if suffix(file) not in _FORMATS]:
+    if others := [file for file in files if suffix(file) not in FORMATS]:
         from kinesep.io.dicom.studies import find_studies
 
         dicom, refusal = find_studies(others, request)
@@ -155,6 +155,8 @@ def _studies(files: list[Path], request: Request) -> dict[str, Callable[[], xr.D
             raise refusal
         studies = dicom | studies
     if not studies:
+        if len(files) > 1 and any(suffix(file) in FORMATS for file in files):
+            raise InputError(f"none of {len(files)} files is a dynamic study")
         what = f"{files[0].name} is not" if len(files) == 1 else f"none of {len(files)} files is"
         raise InputError(f"{what} {_KNOWN}")
     return studies
@@ -162,7 +164,7 @@ def _studies(files: list[Path], request: Request) -> dict[str, Callable[[], xr.D
 
 def is_result(file: Path) -> bool:
     """Whether it is a saved result, which may lie in its study's folder without being a study."""
-    return suffix(file) == ".nc" and _format(file).is_result(file)
+    return suffix(file) == ".nc" and reader_of(file).is_result(file)
 
 
 def _distinct_names(files: list[Path]) -> list[str]:
@@ -172,12 +174,8 @@ def _distinct_names(files: list[Path]) -> list[str]:
     return [file.absolute().relative_to(root).as_posix() for file in files]
 
 
-def _format(file: Path) -> Any:
-    return importlib.import_module(f"kinesep.io.{_FORMATS[suffix(file)]}")
-
-
 def _read_file(file: Path, request: Request) -> xr.DataArray:
-    reader = _format(file)
+    reader = reader_of(file)
     with parsing(file):
         return reader.read(file, request)
 
@@ -188,7 +186,7 @@ def read_mask(path: str | os.PathLike[str], *, variable: str | None = None) -> x
     Parameters
     ----------
     path : path
-        A NIfTI, TIFF, PNG, MAT, NPY, NPZ or netCDF file.
+        A NIfTI, NRRD, MINC, AFNI, MGH, TIFF, PNG, MAT, NPY, NPZ or netCDF file.
     variable : str, optional
         The array to take, where the file holds several.
 
@@ -205,7 +203,7 @@ def read_mask(path: str | os.PathLike[str], *, variable: str | None = None) -> x
     >>> int(ks.read_mask("mask.npy").sum())
     8
     """
-    file = Path(path).expanduser()
+    file = header_of(Path(path).expanduser())
     with parsing(file):
         if suffix(file) == ".png":
             from PIL import Image
@@ -213,10 +211,12 @@ def read_mask(path: str | os.PathLike[str], *, variable: str | None = None) -> x
             with Image.open(file) as picture:
                 image = xr.DataArray(np.asarray(picture.convert("RGBA").convert("RGBa"))[..., :3])
             image = image.any("dim_2")
-        elif suffix(file) in _FORMATS and suffix(file) != ".v":
-            image = _format(file).read_image(file, variable)
+        elif format_of(file) in MASKS:
+            image = reader_of(file).read_image(file, variable)
         else:
-            raise InputError(f"{file.name}: a mask is NIfTI, TIFF, PNG, MAT, NPY, NPZ or netCDF")
+            raise InputError(
+                f"{file.name}: a mask is NIfTI, NRRD, TIFF, PNG, MAT, NPY, NPZ or netCDF"
+            )
         if image.ndim > 3:
             raise InputError(f"{file.name} has shape {image.shape}; a mask is one image or volume")
         inside = np.nan_to_num(image.values) != 0

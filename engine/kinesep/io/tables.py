@@ -8,15 +8,20 @@ import numpy as np
 import xarray as xr
 
 from kinesep.errors import InputError
+from kinesep.io.bids import fields_of, injection_for_blood
 from kinesep.io.delimited import Column, Table, read_table
 from kinesep.io.originals import identities, with_companions
 from kinesep.io.parsing import parsing
 from kinesep.io.request import choose
-from kinesep.io.timing import Timing, from_instants, sidecar_fields, unit_of
+from kinesep.io.timing import Timing, from_instants, unit_of
 from kinesep.sequence import ORIGINALS, seconds_per
-from kinesep.units import recognised
+from kinesep.units import conversion, recognised
 
 _UNIT_SUFFIX = re.compile(r"[ _/]+(?:in )?(ms|s|secs?|seconds|mins?|minutes|h|hours)$")
+_SCAN = re.compile(
+    r"(scan|study|session|run|visit|subject|patient|pet)[ _]?(id|no\.?|number)?|id", re.I
+)
+_COUNTS = re.compile(r"(counts?|cts)( ?(/|per) ?frame)?", re.IGNORECASE)
 _ROLES = {
     "start": r"(frame|scan)?(times?)?(start|begin|onset)s?(times?)?",
     "duration": r"(actual)?(frame)?(durations?|dur|lengths?)",
@@ -37,13 +42,21 @@ def _time_columns(table: Table) -> dict[str, tuple[Column, str]]:
             continue
         if role in found:
             raise InputError(f"{table.file} has two columns for the {role}; keep one")
-        found[role] = column, column.units or (unit[1] if unit else "")
+        stated = "" if _is_activity(column.units) else column.units
+        found[role] = column, stated or (unit[1] if unit else "")
     return found
 
 
-def _seconds(table: Table, time_units: str | None) -> dict[str, np.ndarray]:
+def _is_activity(units: str) -> bool:
+    return conversion(units, "Bq/ml") is not None or units == "1/1"
+
+
+def _seconds(table: Table, time_units: str | None, optional: str = "") -> dict[str, np.ndarray]:
     columns = _time_columns(table)
-    values = {role: table.numbers(column, required=True) for role, (column, _) in columns.items()}
+    values = {
+        role: np.nan_to_num(table.numbers(column, required=role != optional))
+        for role, (column, _) in columns.items()
+    }
     stated = {unit for _, unit in columns.values() if unit}
     if len(stated) == 1:
         time_units = time_units or stated.pop()
@@ -117,6 +130,7 @@ def read_blood(
     -------
     Dataset
         A variable for each column of numbers, along `time` in seconds. An empty cell is NaN.
+        Counts in frames of a stated length become counts/s.
 
     Examples
     --------
@@ -130,26 +144,42 @@ def read_blood(
         table = read_table(file)
         described = {
             name: field.get("Units", "")
-            for name, field in sidecar_fields(file.with_suffix(".json")).items()
+            for name, field in fields_of(file).items()
             if isinstance(field, dict)
         }
     if file.name.endswith("_blood.tsv"):
         time_units = time_units or "s"
     times = _seconds(table, time_units or described.get("time"))
+    if "duration" not in times and {"start", "end"} <= times.keys():
+        times["duration"] = times["end"] - times["start"]
+    if "time" not in times and {"start", "duration"} <= times.keys():
+        times["time"] = times["start"] + times["duration"] / 2
     if "time" not in times:
         raise _missing(table, "a column named time")
     timed = [column for column, _ in _time_columns(table).values()]
     others = [column for column in table.columns if column not in timed]
     if len({column.name for column in others}) < len(others):
         raise InputError(f"two columns of {file.name} have the same name")
-    rows = _rows_of_scan(table, others, times["time"], scan)
+    labels = _scan_column(table, others, times["time"])
+    if labels is None and scan is not None:
+        labels = next((c for c in others if not table.is_numeric(c) and all(c.cells)), None)
+    rows = _rows_of_scan(table, labels, times["time"], scan)
+    # PMOD gives the unit of the values in the title of the frames' ends.
+    shared = next((column.units for column in timed if _is_activity(column.units)), "")
     curves = {}
-    for column in filter(table.is_numeric, others):
-        stated = recognised(column.units or described.get(column.name, ""))
-        curves[column.name] = "time", table.numbers(column)[rows], {"units": stated or units or ""}
+    for column in (each for each in others if table.is_numeric(each) and each is not labels):
+        stated = recognised(column.units or described.get(column.name, "") or shared) or units or ""
+        values = table.numbers(column)
+        if _COUNTS.fullmatch(stated or column.name) and "duration" in times:
+            values, stated = (
+                values / np.where(times["duration"], times["duration"], np.nan),
+                "counts/s",
+            )
+        curves[column.name] = "time", values[rows], {"units": stated}
     if not curves:
         raise _missing(table, "a column of numbers beside the time")
-    coords = {"time": ("time", times["time"][rows], {"units": "s"})}
+    zero = injection_for_blood(file) if file.name.endswith("_blood.tsv") else 0
+    coords = {"time": ("time", times["time"][rows] - zero, {"units": "s"})}
     if "duration" in times:
         coords["frame_duration"] = ("time", times["duration"][rows], {"units": "s"})
     samples, originals = xr.Dataset(curves, coords), identities(with_companions(file))
@@ -158,14 +188,35 @@ def read_blood(
     return samples
 
 
+def _scan_column(table: Table, others: list[Column], time: np.ndarray) -> Column | None:
+    """One that is named so, or one of words that change wherever time starts again."""
+    restarts = np.diff(time) < 0
+    for column in (each for each in others if all(each.cells)):
+        changes = np.array(column.cells[1:]) != np.array(column.cells[:-1])
+        if _SCAN.fullmatch(column.name) and len(set(column.cells)) <= len(time) / 2:
+            return column
+        is_repeated = len(set(time)) < len(time) or np.array_equal(changes, restarts)
+        if not table.is_numeric(column) and restarts.any() and is_repeated:
+            return column
+    return None
+
+
 def _rows_of_scan(
-    table: Table, others: list[Column], time: np.ndarray, scan: str | None
+    table: Table, labels: Column | None, time: np.ndarray, scan: str | None
 ) -> np.ndarray:
     rows = np.argsort(time, kind="stable")
-    labels = next((c.cells for c in others if not table.is_numeric(c) and all(c.cells)), None)
-    if labels and (scan is not None or ((np.diff(time) < 0).any() and len(set(time)) < len(time))):
-        name = choose(dict.fromkeys(labels), scan, "scan", f"{table.file} holds several scans")
-        rows = rows[np.array(labels)[rows] == name]
+    if labels:
+        name = choose(
+            dict.fromkeys(labels.cells), scan, "scan", f"{table.file} holds several scans"
+        )
+        rows = rows[np.array(labels.cells)[rows] == name]
+    else:
+        restarts = np.flatnonzero(np.diff(time) < 0) + 1
+        if restarts.size and np.diff([0, *restarts, len(time)]).min() > 2:
+            raise InputError(
+                f"{table.file}, line {table.lines[restarts[0]]}: the times start again; sort the "
+                "rows, or name each scan in a column called scan"
+            )
     if (repeated := np.flatnonzero(np.diff(time[rows]) == 0)).size:
         line = table.lines[rows[repeated[0] + 1]]
         raise InputError(f"{table.file}, line {line}: this time has a row already")
@@ -185,7 +236,8 @@ def read_events(path: str | os.PathLike[str], *, time_units: str = "s") -> xr.Da
     Returns
     -------
     Dataset
-        The `onset` and `duration` of each event, in seconds.
+        The `onset` and `duration` of each event, in seconds, and any `trial_type`. An event
+        whose duration is n/a is an instant.
 
     Examples
     --------
@@ -197,9 +249,11 @@ def read_events(path: str | os.PathLike[str], *, time_units: str = "s") -> xr.Da
     file = Path(path).expanduser()
     with parsing(file):
         table = read_table(file)
-    times = _seconds(table, time_units)
+    times = _seconds(table, time_units, optional="duration")
     if not {"start", "duration"} <= times.keys():
         raise _missing(table, "columns named onset and duration")
-    return xr.Dataset(
-        {"onset": ("event", times["start"]), "duration": ("event", times["duration"])}
-    )
+    events = {"onset": ("event", times["start"]), "duration": ("event", times["duration"])}
+    for column in table.columns:
+        if re.fullmatch(r"(trial[ _]?)?type|condition", column.name, re.IGNORECASE):
+            events["trial_type"] = "event", np.array(column.cells)
+    return xr.Dataset(events)

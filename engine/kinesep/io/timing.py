@@ -14,6 +14,8 @@ Timing = tuple[np.ndarray, np.ndarray]  # starts and durations, in seconds
 
 # Studies this long, in unstated units, can be neither in minutes nor in milliseconds.
 _SURELY_SECONDS = (240, 30_000)
+# A shorter step is the time between excitations, and a longer one may well be in milliseconds.
+_SHORTEST_STEP, _LONGEST_STEP, _LONGEST_UNSTATED_STEP = 0.04, 360, 60
 
 
 def unit_of(last: float, units: str | None, what: str) -> float:
@@ -25,6 +27,25 @@ def unit_of(last: float, units: str | None, what: str) -> float:
     raise ChoiceNeeded(
         f"{what} ends at {last:g}, in no stated unit", "time_units", ("s", "min", "ms")
     )
+
+
+def from_step(
+    step: float, stated: str, units: str | None, frames: int, first: float = 0
+) -> Timing | None:
+    """Frames of the length that a header gives in its `stated` unit, or in the user's."""
+    # 1 is what a writer leaves when it is told nothing.
+    if not step > 0 or (step == 1 and not (stated or units)):
+        return None
+    factor = 1e-6 if stated == "usec" and not units else seconds_per(units or stated or "s")
+    if not units and factor == 1 and step > (_LONGEST_STEP if stated else _LONGEST_UNSTATED_STEP):
+        unit = "s, which is long for a frame" if stated else "in no unit"
+        raise ChoiceNeeded(f"the time step is {step:g} {unit}", "time_units", ("s", "ms"))
+    if not units and step * factor < _SHORTEST_STEP:
+        raise TimingError(
+            f"the time step is {1000 * step * factor:g} ms, too short for a frame: it may be the "
+            "sequence's TR. Give timing"
+        )
+    return (first + step * np.arange(frames)) * factor, np.full(frames, step * factor)
 
 
 def from_instants(times: np.ndarray, name: str) -> Timing:
@@ -72,13 +93,19 @@ def _seconds(fields: dict[str, Any], name: str) -> np.ndarray:
         ) from None
 
 
-def from_sidecar(fields: dict[str, Any], frames: int) -> Timing | None:
-    """The timing that BIDS fields give, all of which are in seconds."""
+def injection_of(fields: dict[str, Any]) -> float:
+    """In seconds after the sidecar's `TimeZero`."""
+    return float(_seconds(fields, "InjectionStart")[0]) if fields.get("InjectionStart") else 0.0
+
+
+def from_sidecar(fields: dict[str, Any], frames: int, units: str | None = None) -> Timing | None:
+    """The timing that BIDS fields give, from the injection. `units` is for a doubtful step."""
     start_field = next((n for n in ("FrameTimesStart", "VolumeTiming") if n in fields), None)
     if start_field is None:
         if not fields.get("RepetitionTime"):
             return None
-        return from_lengths(_seconds(fields, "RepetitionTime"), "s", frames)
+        step = _seconds(fields, "RepetitionTime")[0]
+        return from_step(step, "s", units if step > _LONGEST_STEP else None, frames)
     starts = _seconds(fields, start_field)
     problems = []
     if len(starts) != frames:
@@ -92,4 +119,4 @@ def from_sidecar(fields: dict[str, Any], frames: int) -> Timing | None:
         problems.append(f"FrameDuration makes frames overlap{ends}")
     if problems:
         raise TimingError(f"in the sidecar, {', and '.join(problems)}. Mend it, or give timing")
-    return starts, durations
+    return starts - injection_of(fields), durations

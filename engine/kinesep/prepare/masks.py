@@ -1,6 +1,7 @@
 """Which pixels enter the fit."""
 
 from collections.abc import Mapping
+from itertools import permutations, product
 from operator import index
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
+from kinesep.axes import upright
 from kinesep.errors import InputError
 from kinesep.methods import common_options as common
 from kinesep.options import Options
@@ -16,15 +18,10 @@ from kinesep.sequence import VIEW
 
 def checked_mask(mask: Any, frame: xr.DataArray, name: str = "mask") -> np.ndarray:
     """The mask as booleans on the frame's grid."""
+    if all("affine" in getattr(image, "attrs", {}) for image in (mask, frame)):
+        mask = _turned(mask, frame, name)
     if isinstance(mask, xr.DataArray) and set(mask.dims) == set(frame.dims):
         mask = mask.transpose(*frame.dims)
-    own, wanted = (getattr(image, "attrs", {}).get("affine") for image in (mask, frame))
-    if (
-        own is not None
-        and wanted is not None
-        and not np.allclose(np.ravel(own), np.ravel(wanted), atol=0.01)
-    ):
-        raise InputError(f"{name} has another affine than the study, so it lies elsewhere in space")
     values = np.asarray(mask)
     if values.dtype.kind not in "biuf":
         raise InputError(f"{name} must be an image of numbers or booleans, not {values.dtype}")
@@ -36,6 +33,27 @@ def checked_mask(mask: Any, frame: xr.DataArray, name: str = "mask") -> np.ndarr
     if not inside.any():
         raise InputError(f"{name} is empty")
     return inside
+
+
+def _turned(mask: xr.DataArray, frame: xr.DataArray, name: str) -> xr.DataArray:
+    """A mask on the same voxels, with its axes flipped and swapped until they are the frame's."""
+    own, wanted = (np.reshape(image.attrs["affine"], (4, 4)) for image in (mask, frame))
+    if np.allclose(own, wanted, atol=0.01):
+        return mask
+    grid = upright(frame.isel({VIEW: 0}) if VIEW in frame.dims else frame)
+    # Both as (x, y, z), which is what an affine takes.
+    values, shape = np.atleast_3d(upright(mask).values.T), (*grid.shape[::-1], 1, 1)[:3]
+    corners = np.array(list(product(*((0, size - 1) for size in shape))))
+    slack = 0.1 * np.linalg.norm(wanted[:3, :3], axis=0).min()
+    for order, flips in product(permutations(range(3)), product((False, True), repeat=3)):
+        if values.ndim > 3 or values.transpose(order).shape != shape:
+            continue
+        indices = np.where(flips, corners[-1] - corners, corners)[:, np.argsort(order)]
+        apart = indices @ own[:3, :3].T + own[:3, 3] - corners @ wanted[:3, :3].T - wanted[:3, 3]
+        if np.abs(apart).max() <= slack:
+            turned = np.flip(values.transpose(order), tuple(np.flatnonzero(flips)))
+            return xr.DataArray(turned.T.reshape(grid.shape), dims=grid.dims)
+    raise InputError(f"{name} has another affine than the study, so it lies elsewhere in space")
 
 
 def checked_box(box: Any, frame: xr.DataArray) -> list[list[int]]:

@@ -16,6 +16,9 @@ from kinesep.units import conversion, is_stated
 def join_runs(runs: Iterable[Any]) -> xr.DataArray:
     """The runs one after another in time.
 
+    Timed runs that already follow each other, such as early and late PET after one injection, keep
+    their times and the gaps between them. Others are put back to back, from zero.
+
     Parameters
     ----------
     runs : list of DataArray
@@ -34,13 +37,15 @@ def join_runs(runs: Iterable[Any]) -> xr.DataArray:
     [1, 2]
     """
     parts: list[xr.DataArray] = []
-    clock = 0.0
-    for number, run in enumerate(map(as_sequence, runs), 1):
+    clock, studies = 0.0, [as_sequence(run) for run in runs]
+    share_a_clock = len(studies) > 1 and all(map(_follows, studies[1:], studies))
+    for number, run in enumerate(studies, 1):
         run = ordered_like(run, parts[0]) if parts else run
         time, durations = run["time"], run["frame_duration"].values
         if parts and (difference := _difference(run, parts[0])):
             raise InputError(f"run {number} differs from the first in {difference}")
         middles = time.values - time.values[0] + durations[0] / 2 + clock
+        middles = time.values if share_a_clock else middles
         clock = middles[-1] + durations[-1] / 2
         parts.append(
             run.assign_coords(time=("time", middles, time.attrs), run=("time", [number] * len(run)))
@@ -50,6 +55,12 @@ def join_runs(runs: Iterable[Any]) -> xr.DataArray:
     joined = xr.concat(parts, "time", join="override", combine_attrs="override")
     joined.encoding = originals_of(*parts)
     return joined
+
+
+def _follows(run: xr.DataArray, before: xr.DataArray) -> bool:
+    lengths = run["frame_duration"].values[0], before["frame_duration"].values[-1]
+    apart = run["time"].values[0] - before["time"].values[-1]
+    return bool(run.time.units == "s" and apart >= 0.95 * np.mean(lengths))
 
 
 def _difference(run: xr.DataArray, first: xr.DataArray) -> str:

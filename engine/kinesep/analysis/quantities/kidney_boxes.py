@@ -17,6 +17,7 @@ from kinesep.analysis.quantities.kidney_outlines import (
 from kinesep.analysis.quantities.two_views import from_behind
 from kinesep.axes import upright
 from kinesep.errors import InputError
+from kinesep.geometry import sides
 from kinesep.methods.reduction.noise import is_correlated
 from kinesep.prepare.masks import checked_box
 from kinesep.sequence import as_sequence
@@ -58,14 +59,14 @@ def side_of(columns: slice, middle: int, result: xr.Dataset) -> str | None:
     margin = (columns.stop - columns.start) / 4
     if columns.start + margin < middle < columns.stop - margin:
         return None
-    anterior = str(result.attrs.get("view", "")).startswith("anterior")
+    anterior = sides(result) == ("R", "L")
     return SIDES[((columns.start + columns.stop) / 2 > middle) != anterior]
 
 
 def find_kidneys(result: xr.Dataset, sequence: Any = None) -> dict[str, list[list[int]]]:
     """A box around each kidney in a fit of a planar renogram.
 
-    The view is taken as posterior, with the patient's left on the left, unless it says anterior.
+    The view is taken as posterior, with the patient's left on the left, unless `sides` says not.
 
     Parameters
     ----------

@@ -35,6 +35,7 @@ from kinesep.analysis.quantities.two_views import from_behind, front_over_back
 from kinesep.analysis.roi import source_curves
 from kinesep.axes import ordered_like, upright
 from kinesep.errors import InputError
+from kinesep.geometry import sides
 from kinesep.numerics.threads import at_work
 from kinesep.sequence import VIEW, as_sequence
 
@@ -180,7 +181,7 @@ def renal_curves(
             "no_split": no_split,
             "no_blood": not_blood(blood),
         },
-        {"time_zero": time_zero},
+        {"time_zero": time_zero, "sides_known": int(sides(result) is not None)},
     )
 
 

@@ -105,6 +105,8 @@ def renal_table(
     def add(described: Mapping[str, Row], found: Mapping[Any, xr.DataArray], ratio: float) -> None:
         for name, row in described.items():
             value, note = row.factor * found[name].item(), found[name].attrs.get("reason", "")
+            if not note and not curves.attrs.get("sides_known", True):
+                note = "the view is unknown, and taken as posterior"
             # What lies over a kidney errs in proportion to how much of it there is.
             doubt = row.doubts[approach == "ROI"] * np.hypot(1, ratio)
             doubt *= abs(value) if row.is_relative else np.isfinite(value) or np.nan

@@ -10,12 +10,15 @@ from typing import Any
 import pydicom
 import xarray as xr
 from pydicom import Dataset
+from pydicom.filereader import read_file_meta_info
 
 from kinesep.errors import InputError
 from kinesep.io.dicom import tags
+from kinesep.io.dicom.mosaics import Tiling
 from kinesep.io.dicom.planar import read_planar
+from kinesep.io.dicom.series import dynamic_studies
 from kinesep.io.dicom.slice_headers import Slice, slices_of
-from kinesep.io.dicom.volumes import levels, read_volumes
+from kinesep.io.dicom.volumes import read_volumes
 from kinesep.io.parsing import parsing
 from kinesep.io.request import Request
 from kinesep.sequence import check_size
@@ -39,6 +42,7 @@ def find_studies(
     """A reader for each study, by name, and why the images are no study if there is none."""
     images, planar = [], defaultdict(list)
     series: dict[tuple[Any, str], list[Slice]] = defaultdict(list)
+    tilings: dict[str, Tiling] = {}
     for file in request.tracked(files, 0, 2):
         with parsing(file):
             if (image := _header(file)) is None:
@@ -48,7 +52,7 @@ def find_studies(
                 planar[tags.text(image, "StudyInstanceUID")].append(image)
                 continue
             uid = tags.text(image, "SeriesInstanceUID")
-            for entry in slices_of(image):
+            for entry in slices_of(image, tilings):
                 series[_rounded(entry.kind), uid].append(entry)
 
     found: list[tuple[Dataset, str, Callable[[], xr.DataArray]]] = [
@@ -56,8 +60,8 @@ def find_studies(
     ]
     with parsing(files[0]):
         found += [
-            (slices[0].file, _described(slices), partial(read_volumes, slices, request))
-            for slices in _dynamic(series)
+            (parts[0][0].file, _described(parts), partial(read_volumes, parts, request))
+            for parts in dynamic_studies(series)
         ]
         found.sort(key=lambda entry: tags.number(entry[0], "SeriesNumber", 0))
         studies = {
@@ -76,16 +80,31 @@ def _header(file: Path) -> Dataset | None:
         if file.suffix.lower() == ".dcm" and len(start) < 132:
             raise InputError(f"{file.name} is not DICOM, or is cut short")
         return None
-    image = pydicom.dcmread(file, defer_size=4096, force=True)
+    try:
+        with parsing(file):
+            image = pydicom.dcmread(file, defer_size=4096, force=True)
+    except InputError:
+        if _is_no_image(read_file_meta_info(file)):
+            return None
+        raise
     if "TransferSyntaxUID" not in image.file_meta:
         image.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian
     if "PixelData" in image:
         check_size((tags.frame_count(image), *tags.frame_shape(image)))
         return image
-    kind = pydicom.uid.UID(tags.text(image.file_meta, "MediaStorageSOPClassUID")).name
-    if "Rows" in image or "Image Storage" in kind or len(image) == 0:
+    if _is_no_image(image.file_meta) or _is_no_image(image):
+        return None
+    if "Rows" in image or "MediaStorageSOPClassUID" in image.file_meta or len(image) == 0:
         raise InputError(f"{file.name} is cut short: it has no pixel data")
     return None
+
+
+def _is_no_image(header: Dataset) -> bool:
+    """Such as a spectrum, a report, a directory or a maker's raw data."""
+    uid = tags.text(header, "MediaStorageSOPClassUID") or tags.text(header, "SOPClassUID")
+    # A file that is cut short may end within the UID.
+    is_whole = pydicom.uid.UID(uid).keyword or not "1.2.840.10008.5.1.4.1.1.".startswith(uid[:24])
+    return bool(is_whole) and "Image Storage" not in pydicom.uid.UID(uid).name
 
 
 @functools.lru_cache(64)
@@ -96,32 +115,16 @@ def _rounded(kind: Any) -> tuple:
     )
 
 
-def _dynamic(series: dict[tuple[Any, str], list[Slice]]) -> list[list[Slice]]:
-    """Series that visit a position twice, and sets of like series with one time point each."""
-    dynamic = []
-    static: dict[Any, list[Slice]] = defaultdict(list)
-    for (kind, _), slices in series.items():
-        if _repeats(slices):
-            dynamic.append(slices)
-        else:
-            static[kind] += slices
-    return dynamic + [slices for slices in static.values() if _repeats(slices)]
-
-
-def _repeats(slices: list[Slice]) -> bool:
-    return len(slices) > levels(slices).max() + 1
-
-
 def _series_name(image: Dataset) -> str:
     modality = tags.text(image, "Modality")
     number = tags.number(image, "SeriesNumber", 0)
     return f"{modality if modality in _MODALITIES else 'DICOM'} series {number:g}"
 
 
-def _described(slices: list[Slice]) -> str:
-    kind = slices[0].kind
+def _described(parts: list[list[Slice]]) -> str:
+    kind = parts[0][0].kind
     echo = f", TE {kind.echo:g} ms" if kind.echo else ""
-    return f"{len(slices)} images of {kind.shape[0]} x {kind.shape[1]}{echo}"
+    return f"{sum(map(len, parts))} images of {kind.shape[0]} x {kind.shape[1]}{echo}"
 
 
 def _guarded(image: Dataset, reader: Callable[[], xr.DataArray]) -> xr.DataArray:
@@ -131,7 +134,7 @@ def _guarded(image: Dataset, reader: Callable[[], xr.DataArray]) -> xr.DataArray
 
 def _refusal(images: list[Dataset]) -> InputError:
     image = images[0]
-    words = image.get("ImageType") or ()
+    words = tags.words(image, "ImageType")
     frames = next((_FRAMES_OF[word] for word in words if word in _FRAMES_OF), None)
     if len(images) == 1 and tags.frame_count(image) == 1:
         content = "it has only one frame; open the folder that holds the whole series"

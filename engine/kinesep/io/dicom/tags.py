@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 from pydicom import Dataset, config, uid
+from pydicom.datadict import tag_for_keyword
 from pydicom.dataelem import RawDataElement, convert_raw_data_element
 from pydicom.multival import MultiValue
 from pydicom.pixels import get_decoder
-from pydicom.tag import Tag
+from pydicom.tag import BaseTag, Tag
 
 from kinesep.errors import InputError
 from kinesep.io.dicom import jpeg
@@ -22,8 +23,12 @@ from kinesep.io.parsing import parsing
 AXIAL = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 _LENGTHS = {"ImageOrientationPatient": 6, "ImagePositionPatient": 3}
 _validation = threading.RLock()
-_tag = functools.cache(Tag)
 _converted = functools.lru_cache(4096)(lambda raw: convert_raw_data_element(raw).value)
+
+
+@functools.cache
+def _tag(keyword: str) -> BaseTag | None:
+    return None if tag_for_keyword(keyword) is None else Tag(keyword)
 
 
 @contextmanager
@@ -44,7 +49,7 @@ def item(dataset: Dataset, keyword: str, number: int = 1) -> Dataset:
 
 def _value(dataset: Dataset, keyword: str) -> Any:
     """Slices repeat most values, and converting each only once saves a quarter of the time."""
-    element = dataset.get_item(_tag(keyword))
+    element = None if (tag := _tag(keyword)) is None else dataset.get_item(tag)
     if isinstance(element, RawDataElement) and element.value is not None:
         return _converted(element._replace(value_tell=0))
     return None if element is None else dataset[element.tag].value
@@ -70,6 +75,15 @@ def text(dataset: Dataset, keyword: str) -> str:
     return str(_value(dataset, keyword) or "")
 
 
+def words(dataset: Dataset, keyword: str) -> tuple[str, ...]:
+    value = _value(dataset, keyword) or ()
+    return (value,) if isinstance(value, str) else tuple(map(str, value))
+
+
+def slice_step(dataset: Dataset) -> float:
+    return number(dataset, "SpacingBetweenSlices", number(dataset, "SliceThickness", 1)) or 1
+
+
 def frame_shape(dataset: Dataset) -> tuple[int, int]:
     return int(number(dataset, "Rows", 0)), int(number(dataset, "Columns", 0))
 
@@ -92,9 +106,7 @@ def pixels(dataset: Dataset) -> np.ndarray:
         name = syntax.name if syntax.keyword else "a private transfer syntax"
         raise InputError(f"{file.name} is stored as {name}, for which there is no codec") from None
     with parsing(file):
-        stored, _ = decoder.as_array(
-            dataset,
-        )
+        stored, _ = decoder.as_array(dataset)
     if frame_count(dataset) == 1:  # its bytes would double the memory of a folder of slices
         del dataset.PixelData
     if stored.size != np.prod(shape := (frame_count(dataset), *frame_shape(dataset))):
@@ -119,12 +131,12 @@ def affine(
 
 def decay(dataset: Dataset) -> dict[str, float | None]:
     """Whether the image is corrected for decay, and the half-life; None where it does not say."""
-    corrections = dataset.get("CorrectedImage") or ()
-    words = {dataset.get("DecayCorrection"), dataset.get("DecayCorrected")}
+    corrections = words(dataset, "CorrectedImage")
+    stated = {dataset.get("DecayCorrection"), dataset.get("DecayCorrected")}
     corrected = None
-    if "DECY" in corrections or words & {"START", "ADMIN", "YES"}:
+    if "DECY" in corrections or stated & {"START", "ADMIN", "YES"}:
         corrected = True
-    elif corrections or words & {"NONE", "NO"}:
+    elif corrections or stated & {"NONE", "NO"}:
         corrected = False
     tracer = item(dataset, "RadiopharmaceuticalInformationSequence")
     nuclide = item(tracer, "RadionuclideCodeSequence").get("CodeMeaning")
