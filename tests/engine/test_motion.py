@@ -182,8 +182,6 @@ def test_real_breathing_is_no_source(data_dir):
     heart = result.images[:, 105:145, 65:130]
     assert (heart.max(["y", "x"]) == 1).all()  # no source is brightest in the chest wall
     right, left = (brightest_at(result, np.s_[122:130, c : c + 6]) for c in (80, 103))
-    late = result.isel(
-        source=int(result.images.values[:, 120:130, 121:124].mean(axis=(1, 2)).argmax())
-    )
+    late = brightest_at(result, np.s_[126:136, 91:94])  # the septum
     peaks = [float(source.curves.idxmax()) for source in (right, left, late)]
     assert peaks[0] < peaks[1] < peaks[2]

@@ -101,8 +101,7 @@ def test_blood_in_the_kidney_changes_neither_output_nor_transit(vascular, delay)
 
 
 def test_a_real_renogram_with_a_strong_vascular_phase(data_dir):
-    counts = ks.read_blood(data_dir / "renal-curves" / "dtpa.csv")
-    rates = counts / counts.frame_duration
+    rates = ks.read_blood(data_dir / "renal-curves" / "dtpa.csv")
     for side, transit, peak in (("left", 176, 171), ("right", 162, 162)):
         found = ks.renogram(rates[side], rates.blood)
         assert found.mean_transit_time == pytest.approx(transit, rel=0.07)

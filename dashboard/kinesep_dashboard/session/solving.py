@@ -31,7 +31,7 @@ class Run:
         self.count = 0  # iterations computed
         self.picture_cost, self._spent = picture_cost, 0.0  # seconds of this thread's own time
         self.started = self._asked = time.monotonic()
-        self._due = self.started + self._rest(FIRST_PICTURE_SECONDS) * bool(picture_cost)
+        self._due = self.started + self._rest(FIRST_PICTURE_SECONDS, 15) * bool(picture_cost)
         self._limit: float = math.inf
         self._changed = threading.Condition()
 
@@ -53,7 +53,7 @@ class Run:
                     self.count = fit.attrs["n_iter"]
                     return
                 self.picture_cost = time.thread_time() - self._spent
-                self._due = self._asked + self._rest(PICTURE_SECONDS)
+                self._due = self._asked + self._rest(PICTURE_SECONDS, 3)
                 yield
                 with self._changed:
                     self._changed.wait_for(lambda: not 0 <= self._limit <= self.count)
@@ -65,6 +65,6 @@ class Run:
         self._spent = time.thread_time()
         return self.one_by_one or self.count >= self._limit or self._asked >= self._due
 
-    def _rest(self, least: float) -> float:
-        """The dearer a picture, the smaller the share of the fit's time that goes to pictures."""
-        return max(least, min(3000 * self.picture_cost**3, 40 * self.picture_cost))
+    def _rest(self, least: float, most_pictures: float) -> float:
+        """The dearer a picture, the longer the wait: at most the time of that many pictures."""
+        return max(least, min(3000 * self.picture_cost**3, most_pictures * self.picture_cost))
