@@ -22,6 +22,7 @@ PARTS = (
     "kidneys",
     "motion",
     "quantities",
+    "kinetics",
     "stability",
 )
 # Where set, these hold OpenBLAS to an older processor, which would slow the peers too.

@@ -22,10 +22,14 @@ TASKS = {
         stability score paired_comparison""",
     "Renal quantities": """find_kidneys propose_roles renal_curves renal_table renal_frames renogram
         split_function RESEARCH_USE""",
-    "PET quantities": "patlak logan scale_input BLOOD_KINDS",
+    "PET quantities": """
+        pet_kinetics PET_MODELS patlak logan scale_input BLOOD_KINDS parent_plasma
+        one_tissue two_tissue srtm reference_logan suvr""",
+    "DCE and liver quantities": "dce_kinetics concentration tofts parker liver_uptake Findings",
     "fMRI": """spectra task_regressor task_correlation dynamic_connectivity separate_group
         regional_time_courses sliding_windows connectivity_patterns connectivity_states""",
-    "Save and repeat": """save load RESULT_FORMATS save_table save_text Workspace save_workspace
+    "Save and repeat": """save load save_maps RESULT_FORMATS save_table save_text
+        Workspace save_workspace
         load_workspace WORKSPACE_SUFFIX settings_of as_python as_command run_cohort""",
     "Errors and warnings": """InputError ChoiceNeeded TimingError UnsuitableMethod
         ConvergenceWarning SlowFitWarning""",
@@ -34,6 +38,7 @@ CONSTANTS = {
     "ks.METHODS": "Every `Method`, by name.",
     "ks.DEFAULT_METHOD": "The method that is used where none is named.",
     "ks.RESEARCH_USE": "The sentence that goes with every table of quantities.",
+    "ks.PET_MODELS": "The models of `pet_kinetics`, and what each needs.",
     "ks.BLOOD_KINDS": "What `scale_input` can be told of its samples.",
     "ks.RESULT_FORMATS": "The endings that `save` takes, with what each holds.",
     "ks.WORKSPACE_SUFFIX": "The ending of a workspace's name.",

@@ -15,6 +15,19 @@ from .analysis.editing import outcome as outcome
 from .analysis.editing import remove_sources as remove_sources
 from .analysis.fitted import corrected as corrected
 from .analysis.fitted import fitted as fitted
+from .analysis.kinetics.compartments import one_tissue as one_tissue
+from .analysis.kinetics.compartments import srtm as srtm
+from .analysis.kinetics.compartments import tofts as tofts
+from .analysis.kinetics.compartments import two_tissue as two_tissue
+from .analysis.kinetics.dce import dce_kinetics as dce_kinetics
+from .analysis.kinetics.findings import Findings as Findings
+from .analysis.kinetics.liver import liver_uptake as liver_uptake
+from .analysis.kinetics.pet import PET_MODELS as PET_MODELS
+from .analysis.kinetics.pet import pet_kinetics as pet_kinetics
+from .analysis.kinetics.plasma import parent_plasma as parent_plasma
+from .analysis.kinetics.plasma import parker as parker
+from .analysis.kinetics.reference import reference_logan as reference_logan
+from .analysis.kinetics.reference import suvr as suvr
 from .analysis.names import source_names as source_names
 from .analysis.quantities.blood_scale import BLOOD_KINDS as BLOOD_KINDS
 from .analysis.quantities.blood_scale import scale_input as scale_input
@@ -62,6 +75,7 @@ from .io.reading import read as read
 from .io.reading import read_mask as read_mask
 from .io.saving import RESULT_FORMATS as RESULT_FORMATS
 from .io.saving import save as save
+from .io.saving import save_maps as save_maps
 from .io.tables import read_blood as read_blood
 from .io.tables import read_events as read_events
 from .io.workspace import WORKSPACE_SUFFIX as WORKSPACE_SUFFIX
@@ -73,6 +87,7 @@ from .methods.registry import DEFAULT_METHOD as DEFAULT_METHOD
 from .methods.registry import METHODS as METHODS
 from .methods.registry import is_signed as is_signed
 from .options import Option as Option
+from .prepare.concentration import concentration as concentration
 from .prepare.runs import join_runs as join_runs
 from .separation import cost_warning as cost_warning
 from .separation import iterate as iterate

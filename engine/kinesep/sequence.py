@@ -25,6 +25,8 @@ _STUDY_ATTRS: dict[str, Callable[[Any], Any]] = {
     "affine": lambda matrix: np.asarray(matrix, float).reshape(16).tolist(),
     "decay_corrected": lambda flag: int(flag in (True, "true", "True")),
     "half_life": float,
+    "flip_angle": float,
+    "repetition_time": float,
 }
 _SPACE = {1: ("x",), 2: ("y", "x"), 3: ("z", "y", "x")}
 _SECONDS = {

@@ -3,6 +3,7 @@
 import re
 
 _PREFIXES = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "m": 1e-3, "u": 1e-6, "n": 1e-9}
+_MOLAR = {"M": 1e3, "mol/l": 1e3, "mM": 1.0, "mmol/l": 1.0, "mmol/L": 1.0, "uM": 1e-3}
 _CONCENTRATION = re.compile(r"([kmgun]?)(bq|ci)/(ml|cc|cm\^?3|l)", re.IGNORECASE)
 _WORD = (
     r"[kmgunpcd]?(?:bq|ci|l|g|m|mol|s|cps|cpm|counts?|cts|v|hz)|cc|min|sec|hu|suv(?:bw|lbm|bsa)?"
@@ -29,6 +30,8 @@ def is_stated(units: str) -> bool:
 
 def conversion(given: str, wanted: str) -> float | None:
     """What to multiply by to go from one unit to another; None where that is not known."""
+    if (moles := [_MOLAR.get(_plain(each).replace(" ", "")) for each in (given, wanted)])[0]:
+        return moles[0] / moles[1] if moles[1] else None
     own, other = _becquerels_per_ml(given), _becquerels_per_ml(wanted)
     if own and other:
         return own / other

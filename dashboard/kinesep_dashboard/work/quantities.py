@@ -12,6 +12,7 @@ import xarray as xr
 
 import kinesep as ks
 
+from . import kinetics
 from .document import Work, choose, without_none
 from .study import Study
 
@@ -71,7 +72,7 @@ class Pet:
 def choices_of(work: Work) -> Choices:
     """Blood samples that the fit is pinned to serve here too, unless others are given."""
     own, pinned = work.choices.get("quantities", {}), work.recipe.options.get("input_function")
-    usual = {"kind": PET if ks.is_tomographic(work.study.sequence) else RENAL}
+    usual = {"kind": _suited(work)}
     if pinned is not None and "time" in getattr(pinned, "dims", ()):
         return {
             **usual,
@@ -79,6 +80,18 @@ def choices_of(work: Work) -> Choices:
             **own,
         }
     return {**usual, **own}
+
+
+def _suited(work: Work) -> str:
+    study, fits = work.study, [work.result, *(fit.result for fit in work.fits)]
+    attrs, (start, end) = study.sequence.attrs, study.span
+    has_baseline = any(fit is not None and "baseline" in fit for fit in fits)
+    if has_baseline or "flip_angle" in attrs or attrs.get("units") == "mM":
+        return kinetics.DCE
+    if ks.is_tomographic(study.sequence):
+        return PET
+    # The liver's uptake is over in six minutes, where a renogram takes twenty or more.
+    return kinetics.LIVER if study.time_units == "s" and 340 <= end - start <= 480 else RENAL
 
 
 def decide(work: Work, **changes: Any) -> Work:
@@ -245,9 +258,14 @@ def pet_with_maps(
     }
 
 
-def for_report(result: xr.Dataset, study: Study, choices: Choices) -> Pet | Renal | str:
+def for_report(result: xr.Dataset, work: Work) -> Pet | Renal | ks.Findings | str:
     """What the Quantities tab finds, or why there is nothing."""
+    study, choices = work.study, choices_of(work)
     try:
+        if choices["kind"] not in (RENAL, PET):
+            return kinetics.findings(
+                result, study, choices, work.regions, study.place(study.n_slices // 2)
+            )
         return pet(result, choices) if choices.get("kind") == PET else renal(result, study, choices)
     except ks.InputError as refusal:
         return f"No table: {refusal}."

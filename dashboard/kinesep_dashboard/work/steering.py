@@ -131,4 +131,8 @@ def _first_usable(study: Study, method: str, options: Mapping[str, Any]) -> Reci
 
 def check(study: Study, recipe: Recipe) -> None:
     """Raises what the fit would raise before its first iteration."""
-    ks.iterate(study.sequence, recipe.method, warn=False, **recipe.options)
+    options = dict(recipe.options)
+    # The search for motion refuses nothing, and would hold up a study that is being opened.
+    if not recipe.signed and options.get("motion", "auto") == "auto":
+        options["motion"] = "none"
+    ks.iterate(study.sequence, recipe.method, warn=False, **options)

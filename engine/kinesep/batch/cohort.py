@@ -30,7 +30,7 @@ def _key(study: Path, request: str, timing: list[Path]) -> str:
     """Changes with the settings, and when any file that the study is read from does."""
     files = sorted(study.rglob("*")) if study.is_dir() else with_companions(study)
     # The run's own output may lie in the study's folder.
-    own = [f for f in files if f.is_file() and suffix(f) not in (".csv", ".lock", ".part")]
+    own = [f for f in files if f.is_file() and suffix(f) not in (".csv", ".html", ".lock", ".part")]
     inputs = [*(file for file in own if not is_result(file)), *timing]
     stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in inputs]
     return hashlib.sha256(repr((request, stamps)).encode()).hexdigest()[:16]
@@ -81,6 +81,7 @@ def run_cohort(
     reading: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     executor: Any = None,
+    quantities: str | Mapping[str, Any] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Fit each study alike, and save the results with a summary.
@@ -103,6 +104,9 @@ def run_cohort(
     executor : executor, Dask client or str, optional
         Where the fits run: a `concurrent.futures` executor, a Dask client or a scheduler's address.
         By default, on this computer's cores.
+    quantities : {"renal", "liver", "pet", "dce"} or dict, optional
+        Also write quantities.csv and overview.html. A dict has that `kind`, and arguments for
+        `liver_uptake`, `pet_kinetics` or `dce_kinetics`, such as `{"kind": "dce", "t1": 1.2}`.
     **options
         Options of the fit, as for `separate`.
 
@@ -119,7 +123,7 @@ def run_cohort(
     ['done']
     """
     template = Job(Path(), Path(folder), reading or {}, {"method": method, **options}, overwrite)
-    return run_each(studies, template, executor)
+    return run_each(studies, template, executor, quantities=quantities)
 
 
 def run_each(
@@ -127,6 +131,7 @@ def run_each(
     template: Job,
     executor: Any,
     spare: Iterable[Path] = (),
+    quantities: str | Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     """A job like `template` for each study, into its target. `spare` lists further inputs."""
     options, reading, overwrite = dict(template.settings), template.reading, template.overwrite
@@ -138,6 +143,12 @@ def run_each(
     output = template.target.expanduser().absolute()
     if output.exists() and not output.is_dir():
         raise InputError(f"{output.name} is a file, so it cannot hold the results")
+    if quantities:
+        from kinesep.batch import gathered
+        from kinesep.batch.quantities import checked
+
+        template = replace(template, quantities=checked(quantities))
+        gathered.check_ours(output, overwrite)
     request, timing = (
         joblib.hash((template.settings, reading)),
         timing_files(reading.get("timing")),
@@ -163,4 +174,6 @@ def run_each(
     found = dict(iter(progress))
     rows = [found[index] | {"study": study} for index, study in enumerate(typed.values())]
     summary.add_rows(output / SUMMARY, rows, overwrite)
+    if quantities:
+        gathered.write(output, rows)
     return summary.as_table(rows)

@@ -32,6 +32,7 @@ class Job:
     key: str = ""
     edits: Sequence[Edit] = ()
     spell: Callable[[str], str] = str  # how a message writes the name of an argument
+    quantities: Mapping[str, Any] | None = None
 
 
 def check_inputs_spared(
@@ -47,7 +48,7 @@ def check_inputs_spared(
     for target in filter(Path.exists, targets):
         is_inside = not identities(target.resolve().parents).isdisjoint(folders)
         # Whatever a study's folder holds is the study's, but for results saved there.
-        if is_inside and suffix(target) not in (".csv", ".ica") and not is_result(target):
+        if is_inside and suffix(target) not in (".csv", ".ica", ".html") and not is_result(target):
             originals |= identities([target])
         check_spared(target, originals)
 
@@ -56,7 +57,7 @@ def run_study(job: Job) -> dict[str, Any]:
     """What became of the study. Whatever goes wrong goes into the `message`."""
     began = time.perf_counter()
     try:
-        result = _finished(job)
+        result, sequence, more = _finished(job), None, dict[str, Any]()
         status = "done" if result is None else "kept"
         if result is None:
             check_free(job.target, job.overwrite)
@@ -65,6 +66,13 @@ def run_study(job: Job) -> dict[str, Any]:
                 warnings.warn(slow, SlowFitWarning, stacklevel=1)
             result = separate_and_edit(sequence, job.edits, **job.settings)
             _save(result, job)
+        if job.quantities:
+            from kinesep.batch.quantities import measured
+
+            sequence = read(job.study, **job.reading) if sequence is None else sequence
+            more["quantities"], more["pictures"] = measured(
+                job.study, sequence, result, job.quantities
+            )
     except Exception as error:
         cause = (
             error.worded(job.spell) if isinstance(error, InputError) else f"unexpected {error!r}"
@@ -79,6 +87,7 @@ def run_study(job: Job) -> dict[str, Any]:
         "seconds": round(time.perf_counter() - began, 2),
         "result": job.target.name,
         "message": " ".join(result.notes),
+        **more,
     }
 
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -29,24 +30,28 @@ def earlier_rows(file: Path, overwrite: bool) -> list[dict[Any, Any]]:
         check_free(file, overwrite)
         return []
     text = ["study", "result", "message"]
-    table = pd.read_csv(io.BytesIO(content), converters=dict.fromkeys(text, _as_typed))
+    table = pd.read_csv(io.BytesIO(content), converters=dict.fromkeys(text, as_typed))
     return table.to_dict("records")
 
 
-def _as_typed(cell: str) -> str:
+def as_typed(cell: str) -> str:
     return cell[1:] if as_text(cell[1:]) == cell != cell[1:] else cell
 
 
-def add_rows(file: Path, rows: list[dict[str, Any]], overwrite: bool) -> None:
-    """Each takes the place of any row for the same result. Other runs may be adding theirs."""
+def locked(file: Path) -> AbstractContextManager[Any]:
+    """Other runs may be adding their rows."""
     file.parent.mkdir(parents=True, exist_ok=True)
     lock = SoftFileLock(file.with_name(f"{file.name}.lock"), _PATIENCE_SECONDS)
     try:
-        held = lock.acquire()
+        return lock.acquire()
     except Timeout:
         Path(lock.lock_file).unlink(missing_ok=True)
-        held = lock.acquire()
-    with held:
+        return lock.acquire()
+
+
+def add_rows(file: Path, rows: list[dict[str, Any]], overwrite: bool) -> None:
+    """Each takes the place of any row for the same result."""
+    with locked(file):
         # The first release named no result in the row of a study that failed.
         merged = {row["result"] or row["study"]: row for row in earlier_rows(file, overwrite)}
         for row in rows:

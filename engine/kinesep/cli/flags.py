@@ -23,6 +23,19 @@ READING = {
 }
 
 
+QUANTITIES: dict[str, tuple[Callable[[str], Any], str]] = {
+    "reference": (str, "pet: a mask over the reference tissue, for all studies"),
+    "t_star": (float, "pet: the start of the graphical lines and of SUVR, in seconds"),
+    "t1": (float, "dce: the tissue's T1, in seconds"),
+    "blood_t1": (float, "dce: the blood's T1, in seconds"),
+    "plasma": (str, "dce: blind or parker"),
+    "flip_angle": (float, "dce: in degrees, where the file does not say"),
+    "repetition_time": (float, "dce: in seconds, where the file does not say"),
+    "relaxivity": (float, "dce: per second and mM"),
+    "hematocrit": (float, "dce: as a share"),
+}
+
+
 def _box(text: str) -> list[slice]:
     try:
         spans = [span.split(":") for span in text.split(",")]
@@ -119,6 +132,14 @@ def build_parser() -> argparse.ArgumentParser:
     fit = run.add_argument_group("options of the fit")
     for option in declared_options().values():
         _add_flag(fit, option)
+    numbers = run.add_argument_group("quantities, with a folder as output")
+    numbers.add_argument(
+        "--quantities",
+        choices=("renal", "liver", "pet", "dce"),
+        help="also write quantities.csv and overview.html",
+    )
+    for name, (reader, explanation) in QUANTITIES.items():
+        numbers.add_argument(as_flag(name), type=reader, metavar="VALUE", help=explanation)
     edits = run.add_argument_group("edits to one study's fit, in the order given")
     for kind, (pattern, example, explanation) in _EDITS.items():
         parse = partial(_edit, kind, pattern, example)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import kinesep as ks
-from kinesep.cli.flags import READING, as_flag, build_parser
+from kinesep.cli.flags import QUANTITIES, READING, as_flag, build_parser
 from kinesep.io.endings import suffix
 from kinesep.methods.registry import declared_options
 from kinesep.options import resolve
@@ -52,9 +52,25 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return settings | given | _guidance(given, arguments) | {"method": method}
 
 
+def _quantities(arguments: argparse.Namespace) -> dict[str, Any] | None:
+    given = {name: value for name in QUANTITIES if (value := getattr(arguments, name)) is not None}
+    if given and not arguments.quantities:
+        raise ks.InputError(f"{as_flag(next(iter(given)))} needs --quantities")
+    if "reference" in given:
+        given["reference"] = ks.read_mask(given["reference"])
+    return {"kind": arguments.quantities, **given} if arguments.quantities else None
+
+
 def _other_inputs(arguments: argparse.Namespace) -> list[Path]:
     hints = [hint.rpartition("=")[2] for hint in arguments.hints or ()]
-    named = (arguments.like, arguments.initial, arguments.mask, arguments.input_function, *hints)
+    named = (
+        arguments.like,
+        arguments.initial,
+        arguments.mask,
+        arguments.input_function,
+        arguments.reference,
+        *hints,
+    )
     return [Path(file).expanduser() for file in named if file]
 
 
@@ -85,9 +101,13 @@ def _run(arguments: argparse.Namespace) -> int:
             raise ks.InputError(f"--{edits[0][0]} is for one study, with a file as output")
         from kinesep.batch.cohort import run_each
 
-        table = run_each(files, job, arguments.scheduler, _other_inputs(arguments))
+        table = run_each(
+            files, job, arguments.scheduler, _other_inputs(arguments), _quantities(arguments)
+        )
         print(table.drop(columns="message").to_string(index=False, na_rep=""))
         rows = table.to_dict("records")
+    elif _quantities(arguments):
+        raise ks.InputError(f"--quantities needs a folder as output, not {output}")
     elif len(files) > 1:
         raise ks.InputError(f"several studies need a folder as output, not {output}")
     else:

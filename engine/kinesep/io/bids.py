@@ -40,3 +40,24 @@ def injection_for_blood(table: Path) -> float:
     if len(found) > 1:
         raise InputError(f"the images beside {table.name} disagree on InjectionStart")
     return found.pop() if found else 0.0
+
+
+def _belonging(study: Path, pattern: str, own: str) -> list[Path]:
+    """Files beside the study that have no entity but its own, and one that starts with `own`."""
+    entities = set(stem(study).split("_"))
+    return [
+        file
+        for file in sorted(study.parent.glob(pattern))
+        if (parts := {part for part in file.name.split("_")[:-1] if not part.startswith(own)})
+        and parts <= entities
+    ]
+
+
+def blood_tables(study: Path) -> list[Path]:
+    return _belonging(study, "*_blood.tsv", "recording-")
+
+
+def mask_for(study: Path, label: str) -> Path | None:
+    found = _belonging(study, f"*_label-{label}_mask.*", "label-")
+    masks = [file for file in found if file.suffix != ".json"]
+    return max(masks, key=lambda file: file.name.count("_"), default=None)

@@ -28,6 +28,8 @@ _SIDECAR_ATTRS = {
     "View": "view",
     "ImageDecayCorrected": "decay_corrected",
     "RadionuclideHalfLife": "half_life",
+    "FlipAngle": "flip_angle",
+    "RepetitionTimeExcitation": "repetition_time",
 }
 
 
@@ -71,6 +73,9 @@ def read(file: Path, request: Request) -> xr.DataArray:
 
 def attrs_of(image: Any, fields: dict[str, Any]) -> dict[str, Any]:
     attrs = {name: fields[key] for key, name in _SIDECAR_ATTRS.items() if key in fields}
+    for name in ("flip_angle", "repetition_time"):
+        if not isinstance(attrs.get(name), int | float):  # BIDS allows a list, one for each frame
+            attrs.pop(name, None)
     if not (image.header.get("sform_code", 0) or image.header.get("qform_code", 0)):
         attrs.setdefault("view", UNKNOWN_VIEW)
     return attrs | {"affine": image.affine, "half_life": _half_life(fields)}

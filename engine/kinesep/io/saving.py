@@ -65,6 +65,43 @@ def save(
     atomic.write(files, overwrite)
 
 
+def save_maps(maps: xr.Dataset, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Write maps as the volumes of one NIfTI file, which lies where their study does.
+
+    Parameters
+    ----------
+    maps : Dataset
+        The `maps` of `Findings`. Their names and units go into a JSON comment in the header.
+    path : path
+        Ending in .nii or .nii.gz.
+    overwrite : bool
+        Whether to replace a file that exists.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.pet(shape=(32, 32)))
+    >>> ks.save_maps(ks.pet_kinetics(result, "SUVR", reference=2).maps, "a.nii", overwrite=True)
+    """
+    from kinesep.io import nifti
+
+    target = Path(path).expanduser()
+    if suffix(target) not in (".nii", ".nii.gz") or not maps:
+        raise InputError("this takes one or more maps, and a name that ends in .nii or .nii.gz")
+    check_spared(target, maps.encoding.get(ORIGINALS, ()))
+    units = [each.attrs.get("units", "") for each in maps.values()]
+    about = {"outcome": "maps", "names": list(maps), "units": units}
+    stack = upright(maps.to_dataarray().astype("f4"))
+    image = nifti.render_stack(stack, maps.attrs, about=about)
+    atomic.write(
+        {target: nifti.compressed(image) if suffix(target) != ".nii" else image}, overwrite
+    )
+
+
 def _rendered(result: xr.Dataset, kind: str) -> atomic.Rendered:
     if kind != ".nc" and "method" not in result.attrs:
         raise InputError(f"only the result of one fit can be saved as {kind}; use .nc")

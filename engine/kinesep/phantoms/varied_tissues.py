@@ -117,6 +117,7 @@ def dce_patient(
     frames: int = 70,
     input_function: xr.DataArray | None = None,
     breathing: float = 0.0,
+    quantitative: bool = False,
     noise: float = 1.0,
 ) -> xr.Dataset:
     """A DCE-MRI slice with a baseline, a signal that saturates, and a tumour that varies.
@@ -131,13 +132,16 @@ def dce_patient(
         A measured blood curve along `time` in seconds, to drive the study.
     breathing : float
         Its depth, in pixels.
+    quantitative : bool
+        Whether enhancement scales with the baseline, so that `concentration` holds. T1 is 1.2 s.
     noise : float
         A factor on the usual noise.
 
     Returns
     -------
     Dataset
-        The `sequence`, true `images` and `curves`, and the `input_function` as a concentration.
+        The `sequence`, true `images` and `curves`, the `input_function` as a concentration, the
+        `plasma` in mM and a map of `ktrans`.
 
     Examples
     --------
@@ -160,7 +164,7 @@ def dce_patient(
         """Of a spoiled gradient echo with a TR of 4 ms and a flip angle of 15 degrees."""
         kept = np.exp(-0.004 * (1 / t1 + 4.5 * np.array([concentration, 0 * concentration])))
         after, before = 1500 * (1 - kept) / (1 - kept * np.cos(np.radians(15)))
-        return 0.4 * (after - before)
+        return 100 * (after / before - 1) if quantitative else 0.4 * (after - before)
 
     signal = np.multiply.outer(enhancement(0.58 * framed, 1.5), artery)
     sources = {"artery": _summary(artery, signal, 0.8)}
@@ -169,12 +173,16 @@ def dce_patient(
         "core": (core, 0.08, 0.15, 0.01),
         "tissue": (body - artery - tumour, 0.05, 0.4, 0.01),
     }
+    transfer = np.zeros(shape)
     for name, (fraction, ktrans, kep, vp) in tissues.items():
-        leaked = _varied(random, shape, ktrans) * exchange(_varied(random, shape, kep))
+        rate = _varied(random, shape, ktrans)
+        transfer += 60 * fraction * rate
+        leaked = rate * exchange(_varied(random, shape, kep))
         own = fraction * enhancement(leaked + vp * framed[:, None, None], 1.2)
         signal += own
         sources[name] = _summary(fraction, own, 0.8)
     texture = 200 * gaussian_filter(random.normal(size=shape), 3)
+    signal *= 1 + quantitative * texture / 100
     fat = 220 * (body - ball(grid, (0, 0), 0.84))
     baseline = gaussian_filter((100 + texture) * body + fat, 0.8)
     values = gaussian_filter(signal, (0, 0.8, 0.8)) + baseline
@@ -185,7 +193,14 @@ def dce_patient(
             )
     real, imaginary = 4 * noise * random.normal(size=(2, *values.shape))
     magnitude = np.hypot(values + real, imaginary).astype("f4")
-    sequence = build_sequence(magnitude, durations=lengths, attrs={"units": "a.u."})
+    attrs = {
+        "units": "a.u.",
+        **({"flip_angle": 15, "repetition_time": 0.004} if quantitative else {}),
+    }
+    sequence = build_sequence(magnitude, durations=lengths, attrs=attrs)
     return with_truth(sequence, sources).assign(
-        baseline=(("y", "x"), baseline), input_function=("time", framed / framed.max())
+        baseline=(("y", "x"), baseline),
+        input_function=("time", framed / framed.max()),
+        plasma=("time", framed, {"units": "mM"}),
+        ktrans=(("y", "x"), gaussian_filter(transfer, 0.8)),
     )

@@ -69,14 +69,16 @@ def tab(session: Session, result: xr.Dataset) -> Element:
 def _report(work: Work, result: xr.Dataset, has_table: bool, path: Path) -> None:
     # HoloViews takes a second to import, so it waits until a report is wanted.
     from ...export import save_report
-    from ...views import kidneys
+    from ...views import findings, kidneys
 
     found, view = (
-        has_table and quantities.for_report(result, work.study, quantities.choices_of(work)),
+        has_table and quantities.for_report(result, work),
         None,
     )
     if isinstance(found, quantities.Renal) and found.curves is not None and found.table is not None:
         view = kidneys(found.curves, **found.timing)
+    if isinstance(found, ks.Findings):
+        view = findings(found)
     table, basis = (
         (None, found or "") if isinstance(found, str | bool) else (found.table, found.basis)
     )

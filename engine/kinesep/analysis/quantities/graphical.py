@@ -22,7 +22,7 @@ from kinesep.units import conversion, is_stated
 # How far past its last sample the blood curve is continued, as a share of its length.
 _CONTINUED = 0.25
 # A study that starts later than this after injection has missed too much of its own integral.
-_LATEST_START = 120.0
+LATEST_START = 120.0
 
 
 def line(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -62,7 +62,7 @@ def _logan_axes(
     return integral_of(blood)(times[frames]).reshape(column) / level, np.array(integral) / level
 
 
-def _in_tissue_units(blood: xr.DataArray, tissue: xr.DataArray) -> tuple[xr.DataArray, str]:
+def in_tissue_units(blood: xr.DataArray, tissue: xr.DataArray) -> tuple[xr.DataArray, str]:
     """The blood in the tissue's units, or the reason why they cannot be compared."""
     own, wanted = (str(curve.attrs.get("units", "")) for curve in (blood, tissue))
     if own == "relative":
@@ -74,7 +74,7 @@ def _in_tissue_units(blood: xr.DataArray, tissue: xr.DataArray) -> tuple[xr.Data
     return blood, f"the blood is in {own}, the tissue in {wanted}"
 
 
-def _continued(blood: xr.DataArray, until: float) -> xr.DataArray:
+def continued_blood(blood: xr.DataArray, until: float) -> xr.DataArray:
     """The blood, with its last decay carried on a little way if it ends before the scan."""
     times, values = blood["time"].values, blood.values
     if until <= times[-1] or "frame_duration" in blood.coords or (values[-3:] > 0).sum() < 2:
@@ -96,13 +96,13 @@ def _graphical(
         raise InputError(f"blood must be one curve over time, not {blood.dims}")
     times, withheld = tissue["time"].values, blood.attrs.get(f"no_absolute_{name}", "")
     no_blood = not_blood(blood)
-    blood, unscaled = _in_tissue_units(blood, tissue)
+    blood, unscaled = in_tissue_units(blood, tissue)
     unscaled = unscaled or withheld
-    blood = _continued(blood, times[-1])
+    blood = continued_blood(blood, times[-1])
     t_star = times[-1] / 3 if t_star is None else t_star
     used = (times >= t_star) & (times <= frame_edges(blood)[1][-1])
     reason = "" if used.sum() >= 3 else "fewer than three frames lie after t* and have blood values"
-    if any(frame_edges(c)[0][0] > _LATEST_START for c in (blood, tissue)[: 1 + (name == "vt")]):
+    if any(frame_edges(c)[0][0] > LATEST_START for c in (blood, tissue)[: 1 + (name == "vt")]):
         reason = "the curves begin too long after injection for their integrals to be known"
     reason = no_blood or undecayed or blood_undecayed or reason
     axes = patlak_axes if name == "ki" else _logan_axes

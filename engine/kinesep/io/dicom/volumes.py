@@ -35,6 +35,7 @@ def read_volumes(series: list[list[Slice]], request: Request) -> xr.DataArray:
         )
     injection = clocks.injection(first.file, began, began + starts[-1] + durations[-1])
     attrs: dict[str, Any] = tags.decay(first.file)
+    attrs |= _spoiled_echo(first)
     gains = _to_one_reference(volumes, injection, attrs["half_life"])
     if first.kind.unit in RATES and is_timed:
         gains /= durations
@@ -82,6 +83,16 @@ def _to_one_reference(
             "each series is corrected for decay to its own start, and no half-life is stated"
         )
     return 2 ** (delays / (half_life or np.inf))
+
+
+def _spoiled_echo(entry: Slice) -> dict[str, float]:
+    """What a concentration needs, unless the sequence is prepared or of another kind."""
+    sequence, file = set(tags.words(entry.file, "ScanningSequence")), entry.file
+    is_prepared = {"EP", "IR", "SE"} & sequence or "MP" in tags.words(file, "SequenceVariant")
+    repetition = tags.number(file, "RepetitionTime", 0) / 1000
+    if "GR" not in sequence or is_prepared or not (entry.kind.flip and repetition):
+        return {}
+    return {"flip_angle": entry.kind.flip, "repetition_time": repetition}
 
 
 def _geometry(volume: list[Slice]) -> dict[str, Any]:

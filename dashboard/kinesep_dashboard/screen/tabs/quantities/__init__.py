@@ -3,12 +3,13 @@
 import kinesep as ks
 
 from ....session.session import Session
+from ....work.kinetics import DCE, LIVER, MODELS
 from ....work.quantities import PET, RENAL, choices_of, decide
 from ... import elements as ui
 from ...elements import Element
-from . import pet, renal
+from . import kinetics, pet, renal
 
-PAGES = {RENAL: renal.page, PET: pet.page}
+PAGES = {RENAL: renal.page, PET: pet.page} | dict.fromkeys((MODELS, DCE, LIVER), kinetics.page)
 
 
 def tab(session: Session) -> Element:

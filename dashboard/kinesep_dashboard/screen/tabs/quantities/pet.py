@@ -27,7 +27,7 @@ from ... import plots
 from ...elements import Element
 from ...options import attachment
 from ...waiting import message, of_finished_fit
-from .table import computed, table_card
+from .table import computed, map_card, table_card
 
 BLOOD_HELP = "A table of times and activities. Without it, Ki and VT are only relative."
 UNITS = ("Bq/ml", "kBq/ml", "MBq/ml", "nCi/ml", "µCi/ml", "SUV")
@@ -56,7 +56,7 @@ def page(session: Session, result: xr.Dataset) -> Element:
         _input(session, found),
         _lines(session, result, found.lines[title], title),
         table_card(session, "pet", found, is_current, found.table, above=statements),
-        _map(session, maps[title], title),
+        map_card(session, maps[title], title),
     )
 
 
@@ -171,26 +171,4 @@ def _lines(session: Session, result: xr.Dataset, line: xr.Dataset, title: str) -
             y_label=AXES[title][1],
         ),
         ui.row(*legend, css="wrap"),
-    )
-
-
-def _map(session: Session, values: xr.DataArray, title: str) -> Element:
-    finite = values.values[np.isfinite(values.values)]
-    remark = values.attrs["units"] if len(finite) else f"none: {values.attrs.get('reason', '')}"
-    # A few noisy pixels must not set the scale.
-    high = max(float(np.quantile(finite, 0.995)) if len(finite) else 0, 0) or 1
-    layers = [
-        plots.layer(
-            "pet_map", values.values.reshape(1, *session.work.study.plane_shape), "viridis", 0, high
-        )
-    ]
-    return ui.card(
-        "map",
-        ui.heading(f"Map of {title}", remark),
-        ui.box(
-            "scaled",
-            plots.tiles(session, "pet_map", layers, [title]),
-            plots.colour_bar("viridis", high),
-        ),
-        plots.slice_slider(session),
     )

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import xarray as xr
 
 import kinesep as ks
 
@@ -13,6 +15,7 @@ from ....session.downloads import Writer, file_name
 from ....session.messages import with_labels
 from ....session.session import Session
 from ... import elements as ui
+from ... import plots
 from ...elements import Child, Element
 
 
@@ -65,4 +68,27 @@ def table_card(
         above,
         ui.text(*(("", basis) if has_table else (basis, "")), f"{name}-basis"),
         ui.markup(html, f"{name}-table" + " dim" * (not is_current)),
+    )
+
+
+def map_card(session: Session, values: xr.DataArray, title: str, choice: Child = None) -> Element:
+    finite = values.values[np.isfinite(values.values)]
+    remark = values.attrs["units"] if len(finite) else f"none: {values.attrs.get('reason', '')}"
+    # A few noisy pixels must not set the scale.
+    high = max(float(np.quantile(finite, 0.995)) if len(finite) else 0, 0) or 1
+    layers = [
+        plots.layer(
+            "pet_map", values.values.reshape(1, *session.work.study.plane_shape), "viridis", 0, high
+        )
+    ]
+    return ui.card(
+        "map",
+        ui.heading(f"Map of {title}", remark),
+        choice,
+        ui.box(
+            "scaled",
+            plots.tiles(session, "pet_map", layers, [title]),
+            plots.colour_bar("viridis", high),
+        ),
+        plots.slice_slider(session),
     )

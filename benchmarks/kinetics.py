@@ -1,0 +1,90 @@
+"""Maps of kinetic models: their error on model-breaking phantoms, and their speed beside peers."""
+
+import importlib.util
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.optimize import curve_fit
+from scipy.signal import lfilter
+from timing import SEED, best_seconds
+
+import kinesep as ks
+
+
+def errors(found, truth, regions):
+    """The root mean square over the first region and the bias in each, in % of the true mean."""
+    difference = np.nan_to_num(np.asarray(found)) - (truth := np.asarray(truth))
+    whole = next(iter(regions.values()))
+    return {"error": 100 * np.sqrt((difference[whole] ** 2).mean()) / truth[whole].mean()} | {
+        f"bias, {name}": 100 * difference[own].mean() / truth[own].mean()
+        for name, own in regions.items()
+    }
+
+
+def maps(seed):
+    study = ks.phantoms.pet_patient(seed)
+    result, blood = ks.separate(study), study.blood.rename(sample_time="time")
+    brain = (
+        study.images.sel(source=["grey matter", "white matter", "tumour"]).sum("source").values
+        > 0.5
+    )
+    regions = {"all": brain, "lesion": study.images.sel(source="tumour").values > 0.5}
+    yield "Patlak Ki", "raw", errors(ks.patlak(study.sequence, blood).ki, study.ki, regions)
+    found = ks.pet_kinetics(result, "Patlak", blood=blood).maps.Ki
+    yield "Patlak Ki", "separated", errors(found, study.ki, regions)
+
+    study = ks.phantoms.dce_patient(seed, quantitative=True)
+    result = ks.separate(study)
+    tissue = study.images.sel(source=["rim", "core", "tissue"]).sum("source").values > 0.95
+    regions = {"all": tissue, "lesion": study.images.sel(source="rim").values > 0.5}
+    plasma = study.plasma.assign_attrs(units="mM")
+    raw = ks.concentration(study.sequence, 1.2, result.options["arrival"])
+    yield "Ktrans", "raw", errors(ks.tofts(raw, plasma).ktrans, study.ktrans, regions)
+    for name, given in (("separated", plasma), ("separated, blind input", "blind")):
+        found = ks.dce_kinetics(study, result, 1.2, blood_t1=1.5, plasma=given).maps.Ktrans
+        yield "Ktrans", name, errors(found, study.ktrans, regions)
+
+
+def speed():
+    study = ks.phantoms.dce_patient(SEED, quantitative=True)
+    image, plasma = ks.concentration(study.sequence, 1.2, 5), study.plasma.assign_attrs(units="mM")
+    image = image.fillna(0)
+    times, step = image.time.values, 4 / 60
+    print(f"Tofts, 96 x 96 x 70: {best_seconds(ks.tofts, image, plasma):.3f} s")
+    some = image.values[:, 24:72:4, 24:72:4].reshape(len(image), -1).T.astype(float)
+
+    def model(_, ktrans, kep, vp):
+        return vp * plasma.values + lfilter(
+            [ktrans * step / 2] * 2, [1, -np.exp(-kep * step)], plasma.values
+        )
+
+    def loop():
+        for curve in some:
+            curve_fit(model, times, curve, [0.1, 0.5, 0.02], bounds=(0, 20), maxfev=10_000)
+
+    scale = image[0].size / len(some)
+    print(f"curve_fit, scaled up from {len(some)} pixels: {scale * best_seconds(loop):.1f} s")
+    if importlib.util.find_spec("dcmri"):
+        import dcmri
+
+        pixels = image.values.transpose(1, 2, 0).astype(float)
+        seconds = best_seconds(
+            dcmri.deconv, pixels.reshape(-1, len(times)).T, plasma.values, dt=4.0
+        )
+        print(f"dcmri's model-free deconvolution, which gives no Tofts values: {seconds:.3f} s")
+    volume = ks.phantoms.pet(shape=(90, 128, 128), trapping=False, rng=SEED)
+    reference = xr.DataArray(volume.curves.sel(source="grey matter")).assign_attrs(
+        volume.sequence.attrs
+    )
+    print(f"SRTM, 128 x 128 x 90: {best_seconds(ks.srtm, volume.sequence, reference):.1f} s")
+
+
+if __name__ == "__main__":
+    rows = [
+        {"map": name, "from": source, **found}
+        for seed in range(SEED, SEED + 6)
+        for name, source, found in maps(seed)
+    ]
+    print(pd.DataFrame(rows).groupby(["map", "from"]).mean().round(1))
+    speed()

@@ -1,0 +1,1 @@
+"""Kinetic models, and the numbers that PET, DCE and liver studies end in."""
