@@ -85,7 +85,8 @@ def choices_of(work: Work) -> Choices:
 def _suited(work: Work) -> str:
     study, fits = work.study, [work.result, *(fit.result for fit in work.fits)]
     attrs, (start, end) = study.sequence.attrs, study.span
-    has_baseline = any(fit is not None and "baseline" in fit for fit in fits)
+    of_tracer = [fit for fit in fits if fit is not None and not ks.METHODS[fit.method].signed]
+    has_baseline = any("baseline" in fit for fit in of_tracer)
     if has_baseline or "flip_angle" in attrs or attrs.get("units") == "mM":
         return kinetics.DCE
     if ks.is_tomographic(study.sequence):

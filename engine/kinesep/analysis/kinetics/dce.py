@@ -11,6 +11,7 @@ from kinesep.analysis.fitted import corrected
 from kinesep.analysis.kinetics.compartments import tofts
 from kinesep.analysis.kinetics.findings import (
     Findings,
+    check_tracer,
     core_of,
     findings_of,
     source_regions,
@@ -88,6 +89,7 @@ def dce_kinetics(
     """
     if isinstance(plasma, str) and plasma not in ("blind", "parker"):
         raise InputError("plasma must be a curve, 'blind' or 'parker'")
+    check_tracer(result)
     if not 0 <= hematocrit < 1:
         raise InputError("hematocrit is a share, such as 0.42")
     study = corrected(sequence, result)

@@ -9,6 +9,8 @@ import pandas as pd
 import xarray as xr
 
 from kinesep.analysis.names import source_names
+from kinesep.errors import InputError
+from kinesep.methods.registry import is_signed
 from kinesep.prepare.masks import checked_mask
 from kinesep.sequence import decay_attrs, originals_of, study_attrs
 
@@ -45,6 +47,11 @@ class Findings:
     basis: str
     curves: xr.Dataset
     maps: xr.Dataset
+
+
+def check_tracer(result: xr.Dataset) -> None:
+    if is_signed(result):
+        raise InputError("kinetic models need the fit of a tracer method")
 
 
 def label_of(name: str) -> str:

@@ -10,6 +10,7 @@ import xarray as xr
 from kinesep.analysis.kinetics.compartments import one_tissue, srtm, two_tissue
 from kinesep.analysis.kinetics.findings import (
     Findings,
+    check_tracer,
     core_of,
     findings_of,
     source_regions,
@@ -75,6 +76,7 @@ def pet_kinetics(
     >>> list(ks.pet_kinetics(result, "SRTM", reference=2).maps)
     ['BP', 'R1', 'k2']
     """
+    check_tracer(result)
     if model not in PET_MODELS:
         raise InputError(f"model must be one of {', '.join(PET_MODELS)}")
     measured = tracer_in(result, {**source_regions(result), **(regions or {})})
