@@ -10,13 +10,18 @@ from kinesep.io.atomic import check_free, save_text
 from kinesep.io.curves_csv import save_table
 
 TABLE, PAGE = "quantities.csv", "overview.html"
+_MARKS = {TABLE: ",fit_notes", PAGE: overview.TITLE}
 _LAST = ["value", "units", "note", "uncertainty", "basis", "fit_notes"]
 _HEADLINES = 4
 
 
+def _is_ours(file: Path) -> bool:
+    return file.is_file() and _MARKS[file.name].encode() in file.read_bytes()[:300]
+
+
 def check_ours(folder: Path, overwrite: bool) -> None:
-    for name, mark in ((TABLE, ",fit_notes"), (PAGE, overview.TITLE)):
-        if (file := folder / name).is_file() and mark.encode() not in file.read_bytes()[:300]:
+    for name in _MARKS:
+        if (file := folder / name).is_file() and not _is_ours(file):
             check_free(file, overwrite)
 
 
@@ -31,7 +36,7 @@ def write(folder: Path, rows: list[dict[str, Any]]) -> None:
         for row, table in zip(rows, tables, strict=True)
     ]
     with summary.locked(file := folder / TABLE):
-        if file.is_file() and b",fit_notes" in file.read_bytes()[:300]:
+        if _is_ours(file):
             earlier = pd.read_csv(
                 file, converters={"study": summary.as_typed}, float_precision="round_trip"
             )

@@ -103,7 +103,7 @@ def dce_kinetics(
             )
         is_number = t1 is not None and np.ndim(t1) == 0
         basis = f"T1 is {t1:g} s, and {blood_t1:g} s in blood. " if is_number else "T1 is a map. "
-        values = concentration(
+        study = concentration(
             study,
             np.where(vessel, blood_t1, t1) if is_number else t1,
             arrival,
@@ -113,7 +113,7 @@ def dce_kinetics(
         )
         level = result["baseline"].values
         body = result["mask"].values & ((level > _FAINT * np.quantile(level, 0.95)) | vessel)
-        in_mm = separate(values, mask=body, arrival=arrival, baseline="keep", motion="none")
+        in_mm = separate(study, mask=body, arrival=arrival, baseline="keep", motion="none")
         in_mm.encoding = result.encoding
     if isinstance(plasma, xr.DataArray):
         curve, words = plasma, "the measured curve"
@@ -123,7 +123,7 @@ def dce_kinetics(
         )
         words = "Parker's population curve"
     else:
-        curve, words = _blind(result, values if in_mm is not result else study, hematocrit)
+        curve, words = _blind(result, study, hematocrit)
     fit = partial(tofts, plasma=curve, extended=extended)
     inside = in_mm["mask"].values
     own = {

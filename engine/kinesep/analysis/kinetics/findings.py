@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from kinesep.analysis.fitted import fitted
 from kinesep.analysis.names import source_names
 from kinesep.errors import InputError
 from kinesep.methods.registry import is_signed
@@ -71,16 +72,12 @@ def tracer_in(result: xr.Dataset, regions: Mapping[str, Any]) -> xr.DataArray:
     ]
     coords = {**result["time"].coords, "region": list(regions)}
     values = (np.array(shares) @ result["curves"].values).T
-    return xr.DataArray(values, coords, ("time", "region"), attrs=_attrs(result))
+    attrs = decay_attrs(result.attrs) | result["curves"].attrs
+    return xr.DataArray(values, coords, ("time", "region"), attrs=attrs)
 
 
 def tracer_image(result: xr.Dataset) -> xr.DataArray:
-    values = xr.dot(result["curves"], result["images"], dim="source", optimize=True)
-    return values.assign_attrs(_attrs(result))
-
-
-def _attrs(result: xr.Dataset) -> dict[str, Any]:
-    return decay_attrs(result.attrs) | result["curves"].attrs
+    return fitted(result.drop_vars(["baseline", "decay_factor"], errors="ignore"), motion=False)
 
 
 def source_regions(result: xr.Dataset) -> dict[str, np.ndarray]:

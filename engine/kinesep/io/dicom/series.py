@@ -25,8 +25,8 @@ def dynamic_studies(series: dict[tuple[Kind, str], list[Slice]]) -> list[list[li
         else:
             static[kind, _protocol(slices[0])] += slices
     found += [(kind, slices) for (kind, _), slices in static.items()]
-    chains = chained(_part(*each) for each in found) if len(found) > 1 else None
-    studies = chains or [[slices] for _, slices in found]
+    # A lone series has nothing to follow, and its frames need not be timed twice.
+    studies = [[found[0][1]]] if len(found) == 1 else chained(_part(*each) for each in found)
     return [parts for parts in studies if len(parts) > 1 or _repeats(parts[0])]
 
 
