@@ -6,12 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 import kinesep as ks
 from dashboard.desk import Desk, assert_same
 from dashboard.screen import npy, small_study
 from kinesep_dashboard.screen.layout import TABS
-from kinesep_dashboard.work import history, regions, steering
+from kinesep_dashboard.session import opening
+from kinesep_dashboard.work import files, history, regions, steering
 
 STUDY = small_study()
 RENOGRAM = ks.phantoms.renogram(size=96)
@@ -353,3 +355,27 @@ def test_random_actions_keep_the_documents_invariants(seed, caplog, tmp_path):
     assert all(outline(work) == then for work, then in seen)
     desk.explorer.save_workspace(tmp_path / "work.kinesep")
     assert outline(Desk(tmp_path / "work.kinesep").work) == outline(desk.work)
+
+
+@pytest.mark.parametrize("asks", [False, True])
+def test_what_is_given_while_a_study_opens_goes_to_that_study(desk, tmp_path, asks):
+    savemat(tmp_path / "next.mat", {"next": STUDY[:, :18], "other": STUDY[::2]})
+    np.save(tmp_path / "next.npy", STUDY[:, :18])
+    session, mask = desk.session, STUDY[0, :18] > 1
+    # Nothing is taken in between these steps, as when the hand is quicker than the reader.
+    opening.open_files(session, files.at_path(tmp_path / ("next.mat" if asks else "next.npy")))
+    if asks:
+        desk.until(lambda: session.reader.question)
+    opening.set_timing(session, "30x10")
+    option = next(o for o in ks.METHODS[ks.DEFAULT_METHOD].options if o.name == "mask")
+    opening.open_option(session, option, files.uploaded({"mask.npy": npy(mask)}))
+
+    def is_read():
+        session.take_in()
+        if question := session.reader.question:
+            session.reader.answer("next" if "next" in question.choices else "0")
+        return session.reader.request is None
+
+    desk.until(is_read)
+    assert desk.work.study.summary == "18 × 24, 30 frames over 300 s"
+    np.testing.assert_array_equal(desk.work.recipe.options["mask"], mask)

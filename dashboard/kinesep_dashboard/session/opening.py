@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 import xarray as xr
@@ -25,10 +25,24 @@ from .session import Session
 _SCHEDULE = re.compile(r"\d[\w\s.,;+×*]{0,200}")
 TIMING_HELP = "Frame lengths in seconds, like 30x2, 40x15, then Enter; or a table."
 
+Given = ParamSpec("Given")
+Step = Callable[Concatenate[Session, Given], None]
+
+
+def _in_turn(step: Step[Given]) -> Step[Given]:
+    """What is given while a study is being opened is meant for that study, not for the last."""
+
+    @wraps(step)
+    def wait(session: Session, /, *given: Given.args, **named: Given.kwargs) -> None:
+        session.reader.in_turn(partial(step, session, *given, **named))
+
+    return wait
+
 
 def open_example(session: Session, label: str) -> None:
     if label in ks.phantoms.EXAMPLES:
         load = partial(_begun, session.work, partial(from_example, label))
+        session.reader.dismiss()
         session.reader.submit(Request("study", load, partial(_adopt, session)))
 
 
@@ -45,6 +59,7 @@ def open_files(session: Session, files: Files) -> None:
     else:
         read = partial(from_files, files, progress=session.reader.report)
         request = Request("study", partial(_begun, session.work, read), adopt)
+    session.reader.dismiss()
     session.reader.submit(replace(request, path=files.path))
 
 
@@ -81,15 +96,19 @@ def timing_request(session: Session) -> Request | None:
     return Request("timing", partial(from_files, files), adopt, answers, files.path)
 
 
+@_in_turn
 def set_timing(session: Session, timing: str | Files) -> None:
     # The engine takes any text but a schedule for a path, which a remote visitor may not open.
     is_guarded = isinstance(timing, str) and not session.may_see_paths
     if is_guarded and not (_SCHEDULE.fullmatch(str(timing)) and not Path(str(timing)).exists()):
         raise ks.InputError(f"That is no timing. {TIMING_HELP}")
-    if timing and (request := timing_request(session)):
+    if (request := timing_request(session)) is None:
+        raise ks.InputError("The timing was not used: this study has its own.")
+    if timing:
         session.reader.submit(request.given(timing=timing))
 
 
+@_in_turn
 def open_events(session: Session, files: Files) -> None:
     study = session.work.study
 
@@ -105,6 +124,7 @@ def open_events(session: Session, files: Files) -> None:
     attach(session, "events", load, lambda work, task: replace(work, task=task))
 
 
+@_in_turn
 def open_option(session: Session, option: ks.Option, files: Files) -> None:
     """Hints add to those already there. A file that gives no fit changes nothing."""
     work = session.work
@@ -122,6 +142,7 @@ def open_option(session: Session, option: ks.Option, files: Files) -> None:
     attach(session, option.label.lower(), load, lambda w, v: steering.set_option(w, option.name, v))
 
 
+@_in_turn
 def attach(
     session: Session, subject: str, load: Callable[..., Any], change: Callable[[Work, Any], Work]
 ) -> None:

@@ -21,6 +21,10 @@ class Request:
     answers: Mapping[str, Any] = field(default_factory=dict)
     path: Path | None = None  # where the files are the server's own
 
+    @property
+    def brings_a_study(self) -> bool:
+        return self.subject in ("study", "workspace")
+
     def given(self, **answers: Any) -> "Request":
         return replace(self, answers={**self.answers, **answers})
 
@@ -31,6 +35,7 @@ class Reader:
         self.request: Request | None = None  # while it is being read, asked about, or has failed
         self.percent: int | None = None
         self._job: Job | None = None
+        self._waiting: list[Callable[[], object]] = []
 
     @property
     def busy(self) -> bool:
@@ -54,6 +59,14 @@ class Reader:
             return False
         return isinstance(self._job.refusal, ks.TimingError) or "timing" in self.request.answers
 
+    def in_turn(self, step: Callable[[], object]) -> None:
+        """Take a step that reads something, once whatever is on its way has been opened."""
+        if self.busy or (self.question and self.request and self.request.brings_a_study):
+            self._waiting.append(step)
+        else:
+            self._waiting = []  # they were meant for something that could not be opened
+            step()
+
     def submit(self, request: Request) -> None:
         self.request, self.percent = request, None
         self._job = self._runner.start(Reader, partial(request.load, **request.answers))
@@ -68,10 +81,12 @@ class Reader:
 
     def dismiss(self) -> None:
         self._runner.drop(Reader)
-        self.request = self._job = None
+        self.request, self._job, self._waiting = None, None, []
 
     def advance(self) -> None:
-        job, request = self._job, self.request
+        job, request, waiting = self._job, self.request, self._waiting
         if job and request and job.done and not job.problem:
             self.dismiss()
             request.adopt(job.value)
+            for step in waiting:
+                self.in_turn(step)
