@@ -13,7 +13,8 @@ Every public name, by task. `help(ks.separate)` and the like give each one's par
 their units, what it returns, and an example. [Python](python.md) is the guide.
 """
 TASKS = {
-    "Open a study": """read read_mask read_input read_blood read_events hint_name as_sequence
+    "Open a study": """read read_mask read_map read_input read_blood read_events hint_name
+        as_sequence
         upright join_runs is_tomographic pixel_size sides""",
     "Fit": "separate iterate cost_warning warm_up METHODS DEFAULT_METHOD Method Option",
     "Read and edit a result": """fitted corrected outcome is_signed source_names name_sources
@@ -23,7 +24,7 @@ TASKS = {
     "Renal quantities": """find_kidneys propose_roles renal_curves renal_table renal_frames renogram
         split_function RESEARCH_USE""",
     "PET quantities": """
-        pet_kinetics PET_MODELS patlak logan scale_input BLOOD_KINDS parent_plasma
+        pet_kinetics PET_MODELS patlak logan scale_input BLOOD_KINDS parent_plasma holds_the_bolus
         one_tissue two_tissue srtm reference_logan suvr""",
     "DCE and liver quantities": "dce_kinetics concentration tofts parker liver_uptake Findings",
     "fMRI": """spectra task_regressor task_correlation dynamic_connectivity separate_group

@@ -24,6 +24,7 @@ from .analysis.kinetics.findings import Findings as Findings
 from .analysis.kinetics.liver import liver_uptake as liver_uptake
 from .analysis.kinetics.pet import PET_MODELS as PET_MODELS
 from .analysis.kinetics.pet import pet_kinetics as pet_kinetics
+from .analysis.kinetics.plasma import holds_the_bolus as holds_the_bolus
 from .analysis.kinetics.plasma import parent_plasma as parent_plasma
 from .analysis.kinetics.plasma import parker as parker
 from .analysis.kinetics.reference import reference_logan as reference_logan
@@ -72,6 +73,7 @@ from .io.inputs import hint_name as hint_name
 from .io.inputs import read_input as read_input
 from .io.netcdf import load as load
 from .io.reading import read as read
+from .io.reading import read_map as read_map
 from .io.reading import read_mask as read_mask
 from .io.saving import RESULT_FORMATS as RESULT_FORMATS
 from .io.saving import save as save

@@ -11,11 +11,22 @@ from typing import Any, Generic, Literal, TypeVar, overload
 from kinesep.errors import InputError
 
 Kind = Literal[
-    "int", "float", "choice", "flag", "range", "indices", "box", "mask", "masks", "curve", "result"
+    "int",
+    "float",
+    "choice",
+    "flag",
+    "range",
+    "indices",
+    "box",
+    "mask",
+    "masks",
+    "curve",
+    "result",
+    "image",
 ]
 Value = TypeVar("Value")
 # A result holds these as variables, and not among its options.
-ARRAY_KINDS = ("mask", "masks", "curve", "result")
+ARRAY_KINDS = ("mask", "masks", "curve", "result", "image")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +44,11 @@ class Option(Generic[Value]):
     slider: tuple[float, float] | None = None
     log: bool = False
     choices: tuple[str, ...] = ()
+
+    @property
+    def prepares(self) -> bool:
+        """Whether it belongs to the study's preparation, which comes before any method."""
+        return self.group in ("prepare", "contrast")
 
     def checked(self, value: Any) -> Any:
         """The value in its plain Python form, or an error that names the legal values."""
@@ -106,6 +122,10 @@ class Options(Mapping[str, Any]):
     def given(self, option: Option[Value]) -> Value | None:
         """The value of an option that not every method has."""
         return self._values.get(option.name)
+
+    def changed(self, **values: Any) -> "Options":
+        """Other options, for steps that follow one which has settled these."""
+        return Options(self._declared, {**self._values, **values})
 
     def recorded(self, settled: Mapping[str, Any]) -> dict[str, Any]:
         """As a result keeps them: without arrays, with the settled values, and as JSON would."""

@@ -35,7 +35,7 @@ def test_the_tab_opens_on_dce_and_the_report_has_its_table(tmp_path):
     desk = Desk(ks.phantoms.dce_patient(quantitative=True).sequence, tab="Quantities")
     desk.fit()
     desk.wait_for("needs")
-    desk.give("T1 (s)", "1,2")
+    desk.give("T1 (s)", "1,2", "input-card")
     desk.wait_for("T1 is 1.2 s")
     assert np.isfinite(desk.drawn("modelled")[0]).all()
     desk.session.see(tab="Export")

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 from scipy.integrate import cumulative_trapezoid, solve_ivp
+from scipy.io import loadmat
 from scipy.optimize import least_squares
 from scipy.signal import lfilter
 
@@ -207,16 +208,48 @@ def test_the_images_input_becomes_parent_plasma():
 def test_dce_from_signal_to_saved_maps(tmp_path):
     study = ks.phantoms.dce_patient(3, quantitative=True)
     result = ks.separate(study)
-    with pytest.raises(ks.InputError, match="needs t1"):
+    with pytest.raises(ks.InputError, match="give the fit t1"):
         ks.dce_kinetics(study, result)
     rim = study.images.sel(source="rim").values > 0.9
-    found = ks.dce_kinetics(study, result, 1.2, blood_t1=1.5)
+    found = ks.dce_kinetics(study, result := ks.separate(study, t1=1.2), blood_t1=1.5)
     assert np.median(found.maps.Ktrans.values[rim] / study.ktrans.values[rim]) == pytest.approx(
         1, abs=0.15
     )
     ks.save_maps(found.maps, tmp_path / "maps.nii.gz")
     saved = nib.load(tmp_path / "maps.nii.gz").get_fdata()
     np.testing.assert_allclose(saved[:, :, 0, 0].T, found.maps.Ktrans, rtol=1e-6)
+
+
+def test_a_fit_in_millimolar_gives_the_signal_back_and_repeats(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study = ks.phantoms.dce_patient(4, quantitative=True)
+    t1 = np.where(study.images.sel(source="artery") > 0.5, 1500, 1200)  # as a scanner writes it
+    result = ks.separate(study, t1_map=t1)
+    assert (result.curves.units, ks.fitted(result).units) == ("mM", "a.u.")
+    residual = (study.sequence - ks.fitted(result)).values[:, result["mask"].values]
+    assert np.median(np.abs(residual)) < 4  # the noise's standard deviation
+    middle = study.images.sel(source="artery").values > 0.99
+    blood = ks.source_curves(result, middle).sum("source")
+    assert blood.values.sum() == pytest.approx(0.58 * study.plasma.values.sum(), rel=0.1)
+    ks.save(study.sequence, "study.nc")
+    np.save("t1.npy", t1)
+    assert main(["run", "study.nc", "-o", "out", "--t1-map", "t1.npy", "--quantities", "dce"]) == 0
+    saved = ks.load("out/study.nc")
+    np.testing.assert_allclose(saved.curves, result.curves, atol=1e-4)
+    again = ks.separate(study, **ks.settings_of(saved))
+    np.testing.assert_allclose(again.curves, result.curves, atol=1e-4)
+    rim = pd.read_csv("out/quantities.csv").query("quantity == 'Ktrans'").nlargest(1, "value")
+    true = study.ktrans.values[study.images.sel(source="rim").values > 0.6].mean()
+    assert [rim.value.item(), rim.roi_value.item()] == pytest.approx([true, true], rel=0.15)
+    assert ks.residuals(study, result).misfit < 3
+    assert ks.sweep(study, {"r_max": [4]}, t1_map=t1).unexplained.item() < 0.3
+
+
+def test_t1_says_what_else_it_needs():
+    with pytest.raises(ks.InputError, match="needs flip_angle and repetition_time"):
+        ks.separate(ks.phantoms.dce_patient(frames=30), t1=1.2)
+    with pytest.raises(ks.InputError, match="frames before the contrast"):
+        ks.separate(ks.phantoms.three_discs(), t1=1.2, flip_angle=15, repetition_time=0.004)
 
 
 def test_ekmans_rate_of_a_closed_system():
@@ -276,3 +309,18 @@ def test_a_cohort_finds_each_studys_blood(tmp_path):
     by_model = first.query("quantity == 'VT'").groupby("model").value.max()
     assert by_model["Two tissues"] == pytest.approx(by_model["Logan"], rel=0.15)
     assert "need a BIDS blood table" in second.note.item()
+
+
+def test_the_real_breast_tumour(data_dir):
+    file = data_dir / "dce-breast" / "invivo.mat"
+    study, known = ks.read(file, variable="DCEdata"), loadmat(file, squeeze_me=True)
+    scan = {"flip_angle": float(known["DCEflip"]), "repetition_time": float(known["TR"])}
+    result = ks.separate(study, t1=1.4, **scan)
+    assert result.curves.max() < 5  # the moving heart and skin alone would give tens of mM
+    tumour = np.hypot(*(np.indices((192, 192)) - np.reshape([110, 98], (2, 1, 1)))) < 11
+    plasma = sampled(study.time.values, known["Cp"], "mM")
+    found = ks.dce_kinetics(study, result, plasma=plasma, regions={"tumour": tumour})
+    row = found.table.set_index(["source", "quantity"]).loc["tumour", "Ktrans"]
+    assert row.value == pytest.approx(row.roi_value, rel=0.05)
+    assert 0.08 < row.value < 0.25
+    assert found.maps.Ktrans.where(tumour).median() > 10 * found.maps.Ktrans.median()

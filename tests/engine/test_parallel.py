@@ -26,6 +26,17 @@ def client():
         yield client
 
 
+def test_a_cluster_gives_the_same_quantities(client, tmp_path):
+    files = [tmp_path / f"{seed}.nc" for seed in range(2)]
+    for seed, file in enumerate(files):
+        ks.save(ks.phantoms.dce_patient(seed, frames=40, quantitative=True).sequence, file)
+    for name, executor in (("here", None), ("there", client)):
+        ks.run_cohort(files, tmp_path / name, executor=executor, quantities="dce", t1=1.2)
+    here, there = (pd.read_csv(tmp_path / name / "quantities.csv") for name in ("here", "there"))
+    assert here.query("quantity == 'Ktrans'").value.max() > 0.3
+    pd.testing.assert_frame_equal(here, there, rtol=1e-4)
+
+
 @pytest.fixture
 def studies(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -14,7 +14,7 @@ CSS = f"""
 }}
 .quantities-table th:first-child {{ text-align: left; font-weight: normal }}
 """
-MEASURE = ["value", "units", "note", "uncertainty"]
+MEASURE = ["value", "units", "note", "uncertainty", "roi_value"]
 
 
 def table_html(table: pd.DataFrame) -> str:
@@ -38,8 +38,10 @@ def table_html(table: pd.DataFrame) -> str:
                 cell = f"{_rounded(row['value'])}\N{NO-BREAK SPACE}{row['units']}".strip()
                 if math.isfinite(doubt := row.get("uncertainty", math.nan)):
                     cell += f" ±{float(f'{doubt:.2g}'):g}"
+                if math.isfinite(roi := row.get("roi_value", math.nan)):
+                    cell += f" (ROI\N{NO-BREAK SPACE}{_rounded(roi)})"
             cells.setdefault(str(row[first]), {})[column] = cell
-    head = "".join(f"<th>{escape(name[:1].upper() + name[1:])}</th>" for name in ["", *columns])
+    head = "".join(f"<th>{escape(_heading(name))}</th>" for name in ["", *columns])
     rows = "".join(
         f"<tr><th>{escape(name)}</th>"
         + "".join(f"<td>{escape(found.get(column, ''))}</td>" for column in columns)
@@ -50,6 +52,11 @@ def table_html(table: pd.DataFrame) -> str:
     legend = f'<ol type="a" style="margin: 0; padding-left: 20px">{notes}</ol>' if notes else ""
     body = f'<table class="quantities-table"><tr>{head}</tr>{rows}</table>'
     return f"<style>{CSS}</style>{legend}{body}"
+
+
+def _heading(name: str) -> str:
+    """Symbols such as k2 and ve keep their case."""
+    return name if len(name) <= 3 else name[0].upper() + name[1:]
 
 
 def _rounded(value: float) -> str:

@@ -123,6 +123,11 @@ def planes(session: Session, array: xr.DataArray) -> np.ndarray:
     return session.work.study.planes(array, session.look.slice_index)
 
 
+def units_of(fit: xr.Dataset) -> str:
+    """Those of its curves, which are not the study's where signal became a concentration."""
+    return fit["curves"].attrs.get("units") or "a.u."
+
+
 def labels_of(result: xr.Dataset) -> list[int]:
     return result.variables["source"].values.tolist()
 

@@ -17,6 +17,7 @@ from .options import attachment, control
 ALWAYS_VISIBLE = "sources"
 GROUP_TITLES = {
     "prepare": "Preparation",
+    "contrast": "MR signal to concentration",
     "guidance": "Hints and blood",
     "task": "Task",
     "images": "Image prior",
@@ -34,7 +35,7 @@ def sidebar(session: Session) -> Element:
     groups: dict[str, list[ks.Option]] = defaultdict(list, {"task": []} if method.signed else {})
     # Spans first: they are what most studies need.
     for option in sorted(method.options, key=lambda option: option.kind not in ("range", "box")):
-        guides = belongs_to_study(option) and option.group != "prepare"
+        guides = belongs_to_study(option) and not option.prepares
         groups["guidance" if guides else option.group] += [option] * (option.name != INITIAL)
     folded = sorted(groups.keys() - {ALWAYS_VISIBLE}, key=[*GROUP_TITLES, *groups].index)
     return ui.box(

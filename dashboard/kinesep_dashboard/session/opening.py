@@ -23,6 +23,11 @@ from .reader import Request
 from .session import Session
 
 _SCHEDULE = re.compile(r"\d[\w\s.,;+×*]{0,200}")
+_READERS: dict[str, Callable[..., Any]] = {
+    "mask": ks.read_mask,
+    "image": ks.read_map,
+    "curve": ks.read_input,
+}
 TIMING_HELP = "Frame lengths in seconds, like 30x2, 40x15, then Enter; or a table."
 
 Given = ParamSpec("Given")
@@ -134,8 +139,7 @@ def open_option(session: Session, option: ks.Option, files: Files) -> None:
             earlier = work.recipe.options.get(option.name, {})
             value = {**earlier, **read_hints(files, earlier, **answers)}
         else:
-            read = ks.read_input if option.kind == "curve" else ks.read_mask
-            value = read_one(files, read, **answers)
+            value = read_one(files, _READERS[option.kind], **answers)
         steering.check(work.study, steering.set_option(work, option.name, value).recipe)
         return value
 

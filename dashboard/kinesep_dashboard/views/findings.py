@@ -56,7 +56,7 @@ def findings(found: ks.Findings) -> hv.Layout:
         plane = planes[len(planes) // 2]
         high = max(np.quantile(np.nan_to_num(plane), 0.995), 0) or 1
         panels.append(
-            hv.Image(plane).opts(
+            hv.Image(plane, vdims=[literal(str(name))]).opts(
                 title=literal(f"{name} {image.attrs.get('units', '')}"),
                 cmap="viridis",
                 clim=(0, high),

@@ -11,7 +11,7 @@ from .study import Study
 
 MODELS, DCE, LIVER = "PET models", "DCE", "Liver"
 MEASURED = "measured"
-DCE_NUMBERS = ("t1", "blood_t1", "flip_angle", "repetition_time", "relaxivity", "hematocrit")
+DCE_NUMBERS = {"blood_t1": "Blood T1 (s)", "hematocrit": "Hematocrit"}
 
 
 def as_table(samples: xr.Dataset) -> dict[str, Any]:
@@ -83,6 +83,7 @@ def findings(
     return ks.pet_kinetics(
         result,
         choices.get("model", next(iter(ks.PET_MODELS))),
+        sequence=study.sequence,
         reference=reference,
         blood=samples_of(choices.get("blood_table")),
         t_star=choices.get("t_star"),

@@ -198,7 +198,7 @@ def pet(result: xr.Dataset, choices: Choices) -> Pet:
         except ks.InputError as refusal:
             unusable = str(refusal)  # the page stays, so that other samples can be given
         cannot_scale = blood.attrs.get("kind") == "common" or "no_absolute_ki" in blood.attrs
-        if cannot_scale and _hold_the_bolus(samples):
+        if cannot_scale and ks.holds_the_bolus(samples):
             blood, unusable = samples, ""
     lines = {
         title: fit(_with_units(result["curves"], choices), blood, choices.get("t_star"))
@@ -228,11 +228,6 @@ def pet(result: xr.Dataset, choices: Choices) -> Pet:
     )
     table = pd.DataFrame(rows, columns=["source", "quantity", "value", "units", "note"])
     return Pet(blood, samples, t_star, lines, table, basis)
-
-
-def _hold_the_bolus(samples: xr.DataArray) -> bool:
-    """Whether they were taken early and often enough to be the input themselves."""
-    return int(samples.argmax("time")) > 0 and (samples["time"].values < 120).sum() >= 5
 
 
 def _with_units(tissue: xr.DataArray, choices: Choices) -> xr.DataArray:

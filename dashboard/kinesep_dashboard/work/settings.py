@@ -9,7 +9,7 @@ import xarray as xr
 
 import kinesep as ks
 
-FILE_KINDS = ("mask", "masks", "curve")
+FILE_KINDS = ("mask", "masks", "curve", "image")
 INITIAL, BLOOD_SOURCE = "initial", "blood_source"
 
 
@@ -18,7 +18,7 @@ def declared(method: str) -> dict[str, ks.Option]:
 
 
 def belongs_to_study(option: ks.Option) -> bool:
-    return option.group == "prepare" or option.kind in FILE_KINDS or option.name == BLOOD_SOURCE
+    return option.prepares or option.kind in FILE_KINDS or option.name == BLOOD_SOURCE
 
 
 def where(

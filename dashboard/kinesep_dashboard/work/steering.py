@@ -49,7 +49,7 @@ def reset_options(work: Work) -> Work:
 
 def reset_preparation(work: Work) -> Work:
     recipe = work.recipe
-    return fit_with(work, where(recipe.method, recipe.options, lambda o: o.group != "prepare"))
+    return fit_with(work, where(recipe.method, recipe.options, lambda o: not o.prepares))
 
 
 def can_continue(work: Work) -> bool:

@@ -8,6 +8,7 @@ import xarray as xr
 from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.motion import warping
+from kinesep.prepare.concentration import as_signal, concentration, conversion_of
 from kinesep.prepare.flaws import filled_in, flaws_of
 from kinesep.prepare.motion import undone
 from kinesep.sequence import as_sequence, decay_attrs, space_of, study_attrs
@@ -39,9 +40,11 @@ def fitted(result: xr.Dataset, *, motion: bool = True) -> xr.DataArray:
     (50, 50)
     """
     fit = xr.dot(result["curves"], result["images"], dim="source", optimize=True)
-    if "baseline" in result:
-        fit += result["baseline"]
     attrs = decay_attrs(result.attrs) | result["curves"].attrs
+    if "baseline" in result and conversion_of(result):
+        fit, attrs = as_signal(fit, result), attrs | result["baseline"].attrs
+    elif "baseline" in result:
+        fit += result["baseline"]
     if "decay_factor" in result:
         fit /= result["decay_factor"]
         attrs |= {
@@ -87,6 +90,16 @@ def corrected(sequence: Any, result: xr.Dataset) -> xr.DataArray:
         durations = study["frame_duration"].values
         return restore(undone(original, images, displacement, durations).copy())
     return study
+
+
+def tracer_frames(sequence: Any, result: xr.Dataset) -> xr.DataArray:
+    """What images times curves stand for: `corrected`, without baseline or decay, in their unit."""
+    study = corrected(sequence, result)
+    if "decay_factor" in result:
+        study = study * result["decay_factor"]
+    if conversion := conversion_of(result):
+        return concentration(study, **conversion).fillna(0)
+    return study - result["baseline"] if "baseline" in result else study
 
 
 def _stacked(data: xr.DataArray, result: xr.Dataset) -> tuple[np.ndarray, np.ndarray, Any] | None:

@@ -10,7 +10,7 @@ import xarray as xr
 
 from kinesep.errors import InputError
 
-ARRAYS = ("mask", "hints", "input_function", "initial")
+ARRAYS = ("mask", "hints", "input_function", "initial", "t1_map")
 
 
 def settings_of(result: xr.Dataset, check: str | None = None) -> dict[str, Any]:
@@ -46,6 +46,8 @@ def settings_of(result: xr.Dataset, check: str | None = None) -> dict[str, Any]:
         settings.setdefault("motion", "none")  # results of 0.1.0 were fitted without
     if "given_mask" in result:
         settings["mask"] = result["given_mask"].values
+    if "t1_map" in result:
+        settings["t1_map"] = result["t1_map"].values
     if "hints" in result:
         settings["hints"] = dict(
             zip(result["hint"].values.tolist(), result["hints"].values, strict=True)

@@ -20,7 +20,7 @@ from kinesep.sequence import as_sequence
 
 MAX_CELLS = 10_000
 _VALUES_AT_ONCE = 2_000_000
-_MODEL = ("images", "curves", "baseline", "decay_factor")
+_MODEL = ("images", "curves", "baseline", "decay_factor", "t1_map")
 _KEPT = ("images", "curves", "images_std", "curves_std", "z_maps", "input_function", "kernels")
 
 

@@ -23,11 +23,11 @@ from kinesep.prepare.tracer_study import Posed
 from kinesep.sequence import as_sequence
 
 _MEASURING = (
-    *(option for option in common_options.TRACER if option.group == "prepare"),
+    *(option for option in common_options.TRACER if option.prepares),
     replace(common_options.SCALING, default="measured"),
     *priors.NOISE_PRIOR,
 )
-_PREPARING = {option.name for option in common_options.TRACER if option.group == "prepare"}
+_PREPARING = {option.name for option in common_options.TRACER if option.prepares}
 # A frame with this many times the usual squared residual stands out, if chance cannot explain it.
 _ODD_FRAME = 1.6
 # Squared residuals over the noise that no right fit leaves: overall, and in one place.

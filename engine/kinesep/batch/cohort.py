@@ -106,7 +106,7 @@ def run_cohort(
         By default, on this computer's cores.
     quantities : {"renal", "liver", "pet", "dce"} or dict, optional
         Also write quantities.csv and overview.html. A dict has that `kind`, and arguments for
-        `liver_uptake`, `pet_kinetics` or `dce_kinetics`, such as `{"kind": "dce", "t1": 1.2}`.
+        `liver_uptake`, `pet_kinetics` or `dce_kinetics`, such as `{"kind": "pet", "t_star": 900}`.
     **options
         Options of the fit, as for `separate`.
 

@@ -11,7 +11,7 @@ from kinesep.io.curves_csv import save_table
 
 TABLE, PAGE = "quantities.csv", "overview.html"
 _MARKS = {TABLE: ",fit_notes", PAGE: overview.TITLE}
-_LAST = ["value", "units", "note", "uncertainty", "basis", "fit_notes"]
+_LAST = ["value", "units", "note", "uncertainty", "roi_value", "basis", "fit_notes"]
 _HEADLINES = 4
 
 
@@ -37,9 +37,7 @@ def write(folder: Path, rows: list[dict[str, Any]]) -> None:
     ]
     with summary.locked(file := folder / TABLE):
         if _is_ours(file):
-            earlier = pd.read_csv(
-                file, converters={"study": summary.as_typed}, float_precision="round_trip"
-            )
+            earlier = pd.read_csv(file, converters={"study": summary.as_typed})
             again = {Path(row["study"]).expanduser().resolve() for row in rows}
             tables.insert(
                 0, earlier[[Path(s).expanduser().resolve() not in again for s in earlier["study"]]]

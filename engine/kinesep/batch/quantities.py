@@ -21,19 +21,10 @@ from kinesep.units import conversion
 
 # What may be said of every study, for each kind.
 KINDS = {
-    "renal": (),
+    "renal": ("furosemide",),
     "liver": ("window", "body_surface"),
     "pet": ("reference", "t_star"),
-    "dce": (
-        "t1",
-        "blood_t1",
-        "plasma",
-        "extended",
-        "flip_angle",
-        "repetition_time",
-        "relaxivity",
-        "hematocrit",
-    ),
+    "dce": ("blood_t1", "plasma", "extended", "hematocrit"),
 }
 
 
@@ -54,9 +45,9 @@ def measured(
     try:
         if wanted["kind"] == "renal":
             curves = renal_curves(sequence, result)
-            table, drawn = renal_table(curves), overview.kidneys(curves)
+            table, drawn = renal_table(curves, **options), overview.kidneys(curves)
         elif wanted["kind"] == "pet":
-            table, drawn = _pet(file, result, options)
+            table, drawn = _pet(file, result, {"sequence": sequence, **options})
         else:
             if wanted["kind"] == "liver":
                 found = liver_uptake(

@@ -26,12 +26,9 @@ READING = {
 QUANTITIES: dict[str, tuple[Callable[[str], Any], str]] = {
     "reference": (str, "pet: a mask over the reference tissue, for all studies"),
     "t_star": (float, "pet: the start of the graphical lines and of SUVR, in seconds"),
-    "t1": (float, "dce: the tissue's T1, in seconds"),
+    "furosemide": (float, "renal: when it was given, in seconds on the study's clock"),
     "blood_t1": (float, "dce: the blood's T1, in seconds"),
     "plasma": (str, "dce: blind or parker"),
-    "flip_angle": (float, "dce: in degrees, where the file does not say"),
-    "repetition_time": (float, "dce: in seconds, where the file does not say"),
-    "relaxivity": (float, "dce: per second and mM"),
     "hematocrit": (float, "dce: as a share"),
 }
 
@@ -87,6 +84,7 @@ def _add_flag(parser: Any, option: Option) -> None:
         "choice": "|".join(option.choices),
         "mask": "FILE",
         "curve": "FILE",
+        "image": "FILE",
         "masks": "NAME=FILE",
         "result": "RESULT",
         "box": "Y0:Y1,X0:X1",

@@ -21,6 +21,8 @@ def _guidance(options: dict[str, Any], arguments: argparse.Namespace) -> dict[st
     loaded: dict[str, Any] = {}
     if "mask" in options:
         loaded["mask"] = ks.read_mask(options["mask"])
+    if "t1_map" in options:
+        loaded["t1_map"] = ks.read_map(options["t1_map"])
     if "initial" in options:
         loaded["initial"] = ks.load(options["initial"])
     if "hints" in options:
@@ -47,7 +49,7 @@ def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
     method = arguments.method or settings.get("method", ks.DEFAULT_METHOD)
     declared = ks.METHODS[method].options
     if settings.get("method") != method:
-        settings = {o.name: settings.get(o.name) for o in declared if o.group == "prepare"}
+        settings = {o.name: settings.get(o.name) for o in declared if o.prepares}
     resolve(declared, given, method)
     return settings | given | _guidance(given, arguments) | {"method": method}
 
@@ -67,6 +69,7 @@ def _other_inputs(arguments: argparse.Namespace) -> list[Path]:
         arguments.like,
         arguments.initial,
         arguments.mask,
+        arguments.t1_map,
         arguments.input_function,
         arguments.reference,
         *hints,

@@ -203,6 +203,33 @@ def read_mask(path: str | os.PathLike[str], *, variable: str | None = None) -> x
     >>> int(ks.read_mask("mask.npy").sum())
     8
     """
+    image = read_map(path, variable=variable)
+    return image.copy(data=np.nan_to_num(image.values) != 0)
+
+
+def read_map(path: str | os.PathLike[str], *, variable: str | None = None) -> xr.DataArray:
+    """Open one image or volume with its values, such as for the `t1_map` option.
+
+    Parameters
+    ----------
+    path : path
+        Any file that `read_mask` takes.
+    variable : str, optional
+        The array to take, where the file holds several.
+
+    Returns
+    -------
+    DataArray
+        With the file's affine, if it has one.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> import numpy as np
+    >>> np.save("t1.npy", np.full((8, 8), 1.2))
+    >>> float(ks.read_map("t1.npy").max())
+    1.2
+    """
     file = header_of(Path(path).expanduser())
     with parsing(file):
         if suffix(file) == ".png":
@@ -219,10 +246,10 @@ def read_mask(path: str | os.PathLike[str], *, variable: str | None = None) -> x
             )
         if image.ndim > 3:
             raise InputError(f"{file.name} has shape {image.shape}; a mask is one image or volume")
-        inside = np.nan_to_num(image.values) != 0
-    mask = xr.DataArray(inside, dims=("z", "y", "x")[-image.ndim :], attrs=image.attrs)
-    mask.encoding[ORIGINALS] = identities(with_companions(file))
-    return mask
+        values = np.array(image.values)
+    found = xr.DataArray(values, dims=("z", "y", "x")[-image.ndim :], attrs=image.attrs)
+    found.encoding[ORIGINALS] = identities(with_companions(file))
+    return found
 
 
 @contextmanager

@@ -142,6 +142,47 @@ SKIP_FRAMES: Option[tuple[int, ...] | None] = Option(
     group="prepare",
 )
 
+T1: Option[float | None] = Option(
+    name="t1",
+    kind="float",
+    label="T1 (s)",
+    help="The tissue's T1 before contrast, in seconds. With it, MR signal is fitted as mM.",
+    group="contrast",
+    limits=(0.05, 10),
+)
+T1_MAP: Option[Any] = Option(
+    name="t1_map",
+    kind="image",
+    label="T1 map",
+    help="A T1 for each pixel, in seconds or milliseconds, in place of the one number.",
+    group="contrast",
+)
+FLIP_ANGLE: Option[float | None] = Option(
+    name="flip_angle",
+    kind="float",
+    label="Flip angle (°)",
+    help="Of the spoiled gradient echo, in degrees; automatic is the file's.",
+    group="contrast",
+    limits=(0.1, 90),
+)
+REPETITION_TIME: Option[float | None] = Option(
+    name="repetition_time",
+    kind="float",
+    label="TR (s)",
+    help="Between excitations, in seconds; automatic is the file's.",
+    group="contrast",
+    limits=(1e-4, 0.5),
+)
+RELAXIVITY: Option[float] = Option(
+    name="relaxivity",
+    kind="float",
+    label="r1 (1/s/mM)",
+    help="The contrast agent's relaxivity, per second and mM.",
+    group="contrast",
+    default=4.5,
+    limits=(0.1, 100),
+)
+
 INITIAL: Option[Any] = Option(
     name="initial",
     kind="result",
@@ -193,6 +234,11 @@ TRACER: tuple[Option, ...] = (
     ARRIVAL,
     BASELINE,
     HALF_LIFE,
+    T1,
+    T1_MAP,
+    FLIP_ANGLE,
+    REPETITION_TIME,
+    RELAXIVITY,
     MAX_ITER,
     TOL,
     RNG,

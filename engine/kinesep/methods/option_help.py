@@ -18,6 +18,7 @@ _TYPES = {
     "masks": "dict of arrays of bool",
     "curve": "DataArray or array",
     "result": "Dataset",
+    "image": "array",
 }
 
 

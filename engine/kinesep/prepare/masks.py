@@ -18,6 +18,14 @@ from kinesep.sequence import VIEW
 
 def checked_mask(mask: Any, frame: xr.DataArray, name: str = "mask") -> np.ndarray:
     """The mask as booleans on the frame's grid."""
+    inside = np.nan_to_num(on_the_grid(mask, frame, name)) != 0
+    if not inside.any():
+        raise InputError(f"{name} is empty")
+    return inside
+
+
+def on_the_grid(mask: Any, frame: xr.DataArray, name: str) -> np.ndarray:
+    """The values of a mask or of any image, in the order of the frame's."""
     if all("affine" in getattr(image, "attrs", {}) for image in (mask, frame)):
         mask = _turned(mask, frame, name)
     if isinstance(mask, xr.DataArray) and set(mask.dims) == set(frame.dims):
@@ -29,10 +37,7 @@ def checked_mask(mask: Any, frame: xr.DataArray, name: str = "mask") -> np.ndarr
         values = np.broadcast_to(values, frame.shape)
     if values.shape != frame.shape:
         raise InputError(f"{name} has shape {values.shape}, but a frame has shape {frame.shape}")
-    inside = np.nan_to_num(values) != 0
-    if not inside.any():
-        raise InputError(f"{name} is empty")
-    return inside
+    return values
 
 
 def _turned(mask: xr.DataArray, frame: xr.DataArray, name: str) -> xr.DataArray:

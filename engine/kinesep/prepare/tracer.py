@@ -1,5 +1,6 @@
 """Preparation for the methods whose sources are non-negative."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from kinesep.options import Options
 from kinesep.prepare import scaling
 from kinesep.prepare.arrival import start_at_arrival
 from kinesep.prepare.chain import Chain, Done
+from kinesep.prepare.concentration import convert_signal
 from kinesep.prepare.continuation import continue_from
 from kinesep.prepare.decay import correct_decay
 from kinesep.prepare.flaws import leave_out_frames, mend
@@ -24,20 +26,32 @@ from kinesep.sequence import VIEW
 
 
 def prepare_tracer(sequence: xr.DataArray, options: Options) -> Chain[Posed]:
-    chain = (
+    still = (
         Chain(sequence, options)
         .then(select_frames)
         .then(partial(mend, sequence["time"].values))
         .then(partial(correct_motion, sequence.values))
-        .then(select_pixels)
-        .then(gather)
-        .then(correct_decay)
-        .then(start_at_arrival)
-        .then(leave_out_frames)
     )
+    if options[common.T1] is not None or options[common.T1_MAP] is not None:
+        still = _as_concentration(still)
+    chain = _from_arrival(still).then(leave_out_frames)
     if chain.settled["motion"] == "deformable":
         chain = chain.then(hold_unsteady_pixels)
     return chain.then(take_guidance).then(even_out).then(continue_from)
+
+
+def _from_arrival(chain: Chain[xr.DataArray]) -> Chain[TracerStudy]:
+    return chain.then(select_pixels).then(gather).then(correct_decay).then(start_at_arrival)
+
+
+def _as_concentration(signal: Chain[xr.DataArray]) -> Chain[xr.DataArray]:
+    """The baseline is found in the signal, since a concentration has none to tell it by."""
+    options = signal.options
+    found = _from_arrival(signal).settled
+    if not found["arrival"] or not (found["baseline"] == "remove" or options[common.ARRIVAL]):
+        raise InputError("t1 needs frames before the contrast, and none were found; set arrival")
+    options = options.changed(arrival=found["arrival"], baseline="remove", auto_mask=False)
+    return replace(signal, options=options).then(partial(convert_signal, found["arrival"]))
 
 
 def even_out(study: TracerStudy, options: Options) -> Done[Posed]:

@@ -51,6 +51,7 @@ def tab(session: Session) -> Element:
             strict=True,
         )
     ]
+    units = " or ".join(dict.fromkeys(plots.units_of(fit.result) for fit in fits))
     return ui.box(
         "grid comparing",
         ui.card(
@@ -70,7 +71,7 @@ def tab(session: Session) -> Element:
         ui.card(
             "curves",
             ui.heading("Curves", "Colour: source. Line: fit"),
-            plots.time_chart(session, "compared_curves", marks, y_label=session.work.study.units),
+            plots.time_chart(session, "compared_curves", marks, y_label=units),
         ),
         ui.card("settings", ui.heading("What differs"), len(fits) > 1 and _differences(fits)),
     )

@@ -146,6 +146,7 @@ def _curves(session: Session) -> Element:
         shown = session.playback.shown if session.playback.paused else work.result
         if (
             shown is not None
+            and plots.units_of(shown) == work.study.units
             and (parts := session.runner.ask(ks.source_curves, shown, mask).value) is not None
         ):
             marks += plots.source_lines(

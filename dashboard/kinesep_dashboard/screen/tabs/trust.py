@@ -40,7 +40,7 @@ def measure(study: Study, result: xr.Dataset) -> Measures:
         values = result["singular_values"]
         floor = float(values.attrs["noise_threshold"])
         return Measures(values.values, floor, int((values > floor).sum()), None)
-    preparing = {option.name for option in method.options if option.group == "prepare"}
+    preparing = {option.name for option in method.options if option.prepares}
     settings = {name: v for name, v in ks.settings_of(result).items() if name in preparing}
     spectrum = ks.singular_values(study.sequence, **settings)
     return Measures(

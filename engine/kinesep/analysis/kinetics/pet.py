@@ -11,14 +11,15 @@ from kinesep.analysis.kinetics.compartments import one_tissue, srtm, two_tissue
 from kinesep.analysis.kinetics.findings import (
     Findings,
     check_tracer,
-    core_of,
-    findings_of,
-    source_regions,
+    cores,
+    maps_of,
+    region_rows,
     tracer_image,
     tracer_in,
 )
 from kinesep.analysis.kinetics.plasma import column, holds_the_bolus, parent_plasma
 from kinesep.analysis.kinetics.reference import reference_logan, suvr
+from kinesep.analysis.names import source_names
 from kinesep.analysis.quantities.blood_scale import scale_input
 from kinesep.analysis.quantities.graphical import logan, patlak
 from kinesep.errors import InputError
@@ -38,6 +39,7 @@ def pet_kinetics(
     result: xr.Dataset,
     model: str,
     *,
+    sequence: Any = None,
     reference: Any = None,
     blood: xr.DataArray | xr.Dataset | None = None,
     t_star: float | None = None,
@@ -52,6 +54,8 @@ def pet_kinetics(
         A result of `separate`.
     model : str
         A name in `PET_MODELS`, which says whether it needs a reference or blood.
+    sequence : DataArray or Dataset, optional
+        The study. With it, each value has an uncertainty and the plain ROI's value beside it.
     reference : int or array, optional
         A source's label, or a mask over the reference tissue.
     blood : DataArray or Dataset, optional
@@ -67,7 +71,7 @@ def pet_kinetics(
     Returns
     -------
     Findings
-        A source's region is where its image has 60% of its peak.
+        A source's region is where it is the largest part, and within 60% of its peak there.
 
     Examples
     --------
@@ -79,7 +83,6 @@ def pet_kinetics(
     check_tracer(result)
     if model not in PET_MODELS:
         raise InputError(f"model must be one of {', '.join(PET_MODELS)}")
-    measured = tracer_in(result, {**source_regions(result), **(regions or {})})
     fit: Callable[..., xr.Dataset]
     if PET_MODELS[model] == "reference":
         curve, basis = _reference(result, reference, model)
@@ -106,8 +109,17 @@ def pet_kinetics(
             basis += f" The tissue lags it by {delay.item():g} s."
     part = result.isel(maps) if isinstance(maps, Mapping) else result
     images = None if maps is False else fit(tracer_image(part))
-    basis = f"{model}, on the separated study where each source has 60% of its peak. {basis}"
-    return findings_of(part, measured, fit(measured), images, basis)
+    basis = f"{model}, where each source is strongest. {basis}"
+    table, curves = region_rows(fit, sequence, result, regions)
+    if PET_MODELS[model] == "reference" and isinstance(reference, Integral):
+        own = dict(zip(result["source"].values, source_names(result), strict=True))[reference]
+        table = table[(table["source"] != own) | (table["source"].nunique() == 1)]
+    return Findings(
+        table.reset_index(drop=True),
+        basis,
+        curves,
+        maps_of(part, images),
+    )
 
 
 def _reference(result: xr.Dataset, reference: Any, model: str) -> tuple[xr.DataArray, str]:
@@ -117,7 +129,7 @@ def _reference(result: xr.Dataset, reference: Any, model: str) -> tuple[xr.DataA
     if isinstance(reference, Integral):
         if reference not in result["source"]:
             raise InputError(f"the fit has no source {reference} to be the reference")
-        reference, named = core_of(result, reference), f"source {reference}"
+        reference, named = cores(result)[reference], f"source {reference}"
     curve = tracer_in(result, {"reference": reference}).isel(region=0, drop=True)
     return curve, f"The reference is {named}."
 

@@ -24,8 +24,25 @@ def column(samples: xr.Dataset, kind: str) -> xr.DataArray | None:
 
 
 def holds_the_bolus(samples: xr.DataArray) -> bool:
-    """Whether they were taken early and often enough to be the input themselves."""
-    return int(samples.values.argmax()) > 0 and (samples["time"].values < 120).sum() >= 5
+    """Whether blood samples were taken early and often enough to be the input themselves.
+
+    Parameters
+    ----------
+    samples : DataArray
+        Along `time` in seconds.
+
+    Returns
+    -------
+    bool
+        True if they rise to their peak, and five or more lie in the first two minutes.
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> ks.holds_the_bolus(ks.parker([600, 1200, 1800]))
+    False
+    """
+    return bool(samples.values.argmax() > 0 and (samples["time"].values < 120).sum() >= 5)
 
 
 def parent_plasma(whole_blood: xr.DataArray, samples: xr.Dataset) -> xr.DataArray:

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy import ndimage
 
-from kinesep.analysis.fitted import corrected
+from kinesep.analysis.fitted import tracer_frames
 from kinesep.analysis.quantities.kidney_boxes import (
     SIDES,
     Boxes,
@@ -92,7 +92,11 @@ def renal_curves(
     ('approach', 'side', 'time')
     """
     given = ordered_like(as_sequence(sequence), result["mask"])
-    frames, result, whole = _tracer_frames(given, result), upright(result), upright(given)
+    frames, result, whole = (
+        upright(tracer_frames(given, result)).values,
+        upright(result),
+        upright(given),
+    )
     front = frames[:, whole.indexes[VIEW].get_loc("anterior")] if VIEW in whole.dims else None
     if front is not None:
         frames = frames[:, whole.indexes[VIEW].get_loc("posterior")]
@@ -183,16 +187,6 @@ def renal_curves(
         },
         {"time_zero": time_zero, "sides_known": int(sides(result) is not None)},
     )
-
-
-def _tracer_frames(whole: xr.DataArray, result: xr.Dataset) -> np.ndarray:
-    """The measured frames as the fit saw them: mended, corrected, and without a baseline."""
-    sequence = corrected(whole, result)
-    if "decay_factor" in result:
-        sequence = sequence * result["decay_factor"]
-    if "baseline" in result:
-        sequence = sequence - result["baseline"]
-    return upright(sequence).values
 
 
 def _blood(result: xr.Dataset, labels: list[int] | None) -> tuple[xr.DataArray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ import kinesep as ks
 from .... import style
 from ....session import opening
 from ....session.session import Session
-from ....work import kinetics
+from ....work import kinetics, steering
 from ....work.files import Files, read_one
 from ....work.quantities import Choices, choices_of, decide, numbered_names
+from ....work.settings import declared
 from ... import elements as ui
 from ... import plots
 from ...elements import Child, Element
@@ -25,7 +27,6 @@ from .pet import UNITS
 from .table import computed, download, map_card, table_card
 
 _INPUTS = {"Found by the fit": "blind", "Parker's curve": "parker", "Measured": kinetics.MEASURED}
-_DCE_LABELS = ("T1 (s)", "Blood T1 (s)", "Flip angle (°)", "TR (s)", "r1 (1/s/mM)", "Hematocrit")
 _BLOOD_HELP = "A measured input, or a BIDS table of plasma, whole blood and parent fraction."
 
 
@@ -114,20 +115,27 @@ def _models(session: Session, result: xr.Dataset, choices: Choices) -> list[Chil
 
 
 def _dce(session: Session, result: xr.Dataset, choices: Choices) -> list[Child]:
-    known = {
-        **session.work.study.sequence.attrs,
-        "blood_t1": 1.6,
-        "relaxivity": 4.5,
-        "hematocrit": 0.42,
-        **choices,
-    }
+    recipe, usual = session.work.recipe, signature(ks.dce_kinetics).parameters
+    known = {**session.work.study.sequence.attrs, **recipe.options}
+    # A T1 without the other two would leave no fit, and so no page to give them on.
+    has_scan = "flip_angle" in known and "repetition_time" in known
     fields = [
-        ui.number(label, known.get(name), _setter(session, name))
-        for name, label in zip(kinetics.DCE_NUMBERS, _DCE_LABELS, strict=True)
+        ui.number(
+            declared(recipe.method)[name].label,
+            known.get(name),
+            partial(session.do, steering.set_option, name),
+            enabled=has_scan or name != "t1",
+        )
+        for name in ("flip_angle", "repetition_time", "t1")
+        if session.work.study.units != "mM"
+    ]
+    fields += [
+        ui.number(label, choices.get(name, usual[name].default), _setter(session, name))
+        for name, label in kinetics.DCE_NUMBERS.items()
     ]
     plasma = choices.get("plasma", "blind")
     return [
-        ui.heading("Tofts", "From signal to concentration"),
+        ui.heading("Tofts", "A T1 map and r1 are in the sidebar"),
         ui.row(*fields, css="wrap"),
         ui.row(
             ui.select("Plasma", _INPUTS, plasma, _setter(session, "plasma")),

@@ -60,7 +60,7 @@ def pixel(session: Session, fit: xr.Dataset) -> Element:
         plots.line("pixel_fitted", times, ks.fitted(own).values, width=5, alpha=0.45),
     ]
     # Dozens of signed shares, far below the mean, would only hide the fit.
-    if not (signed := ks.is_signed(fit)):
+    if not (signed := ks.is_signed(fit)) and plots.units_of(fit) == study.units:
         parts = own["images"].values[:, None] * own["curves"].values
         marks += plots.source_lines("pixel_parts", plots.labels_of(fit), times, parts)
     hint = "Dots: data. Grey: fit" if own["mask"] else "Not fitted: masked, or constant"

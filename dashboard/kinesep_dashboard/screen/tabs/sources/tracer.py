@@ -66,7 +66,7 @@ def curves(session: Session, fit: xr.Dataset) -> Element:
     return ui.card(
         "curves",
         ui.heading("Time-activity curves", hint),
-        plots.time_chart(session, "curves", marks, y_label=study.units),
+        plots.time_chart(session, "curves", marks, y_label=plots.units_of(fit)),
     )
 
 
