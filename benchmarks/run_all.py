@@ -17,6 +17,7 @@ PARTS = (
     "scale",
     "paper_method",
     "spatiotemporal",
+    "fmri",
     "real_studies",
     "scoreboard",
     "kidneys",

@@ -27,8 +27,11 @@ TASKS = {
         pet_kinetics PET_MODELS patlak logan scale_input BLOOD_KINDS parent_plasma holds_the_bolus
         one_tissue two_tissue srtm reference_logan suvr""",
     "DCE and liver quantities": "dce_kinetics concentration tofts parker liver_uptake Findings",
-    "fMRI": """spectra task_regressor task_correlation dynamic_connectivity separate_group
-        regional_time_courses sliding_windows connectivity_patterns connectivity_states""",
+    "fMRI": """read_confounds spectra task_regressor task_design task_correlation propose_noise
+        mark_noise cleaned save_labels""",
+    "Groups and connectivity": """separate_group dual_regression regional_time_courses
+        dynamic_connectivity sliding_windows dynamics_p_value connectivity_patterns
+        connectivity_states state_table""",
     "Save and repeat": """save load save_maps RESULT_FORMATS save_table save_text
         Workspace save_workspace
         load_workspace WORKSPACE_SUFFIX settings_of as_python as_command run_cohort""",

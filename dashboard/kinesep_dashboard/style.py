@@ -22,3 +22,7 @@ def dash(label: int) -> str:
 
 
 SIDE_COLOURS = {"left": colour(1), "right": colour(2)}
+
+
+# Signed sources are hidden where |z| is below this.
+Z_THRESHOLD = 2.5

@@ -23,10 +23,11 @@ Kind = Literal[
     "curve",
     "result",
     "image",
+    "table",
 ]
 Value = TypeVar("Value")
 # A result holds these as variables, and not among its options.
-ARRAY_KINDS = ("mask", "masks", "curve", "result", "image")
+ARRAY_KINDS = ("mask", "masks", "curve", "result", "image", "table")
 
 
 @dataclass(frozen=True, kw_only=True)

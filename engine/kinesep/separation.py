@@ -12,7 +12,7 @@ import xarray as xr
 from kinesep._version import __version__
 from kinesep.errors import ConvergenceWarning, SlowFitWarning
 from kinesep.methods import common_options as common
-from kinesep.methods.interface import Step
+from kinesep.methods.interface import Method, Step
 from kinesep.methods.option_help import with_options
 from kinesep.methods.registry import DEFAULT_METHOD, method_named
 from kinesep.numerics.threads import at_work, serial_blas
@@ -56,22 +56,30 @@ def separate(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> xr.
     """
     sequence = as_sequence(sequence)
     _warn_if_slow(sequence, method, options)
-    result = separate_quietly(sequence, method, **options)
+    return _warned(separate_quietly(sequence, method, **options))
+
+
+def _warned(result: xr.Dataset) -> xr.Dataset:
     if not result.converged and result.options["tol"] > 0:
         warnings.warn(
-            f"{method} had not settled after {result.n_iter} iterations; raise max_iter or tol",
+            f"{result.method} had not settled after {result.n_iter} iterations; "
+            "raise max_iter or tol",
             ConvergenceWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     return result
+
+
+def separate_prepared(chain: Chain[Any], method: Method, fitted: xr.DataArray) -> xr.Dataset:
+    """For a problem that no single study gave. `fitted` lends the result its labels."""
+    with serial_blas():
+        return _warned(_Fit(chain, method, fitted, originals_of(fitted)).finished())
 
 
 def separate_quietly(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> xr.Dataset:
     """`separate`, for callers that report on convergence themselves."""
     with serial_blas():  # held throughout, to save switching it for each step
-        fit = _Fit(sequence, method, options)
-        (last,) = deque(fit.steps(), maxlen=1)
-        return fit.result(last)
+        return _started(sequence, method, options).finished()
 
 
 @with_options
@@ -114,7 +122,7 @@ def iterate(
     sequence = as_sequence(sequence)
     if warn:
         _warn_if_slow(sequence, method, options)
-    return _Fit(sequence, method, options).results(every)
+    return _started(sequence, method, options).results(every)
 
 
 def cost_warning(sequence: Any, method: str = DEFAULT_METHOD, **options: Any) -> str:
@@ -182,16 +190,25 @@ def warm_up(method: str = DEFAULT_METHOD) -> None:
     separate(study, method, r_max=3, max_iter=2, tol=0)
 
 
+def _started(sequence: Any, method: str, options: dict[str, Any]) -> "_Fit":
+    chosen, sequence = method_named(method), as_sequence(sequence)
+    resolved = resolve(chosen.options, options, method)
+    with at_work():
+        chain: Chain[Any] = (prepare_signed if chosen.signed else prepare_tracer)(
+            sequence, resolved
+        )
+    originals = originals_of(sequence, *options.values())
+    return _Fit(chain, chosen, chain.study.selection.sequence, originals)
+
+
 class _Fit:
-    def __init__(self, sequence: Any, method: str, options: dict[str, Any]) -> None:
-        self.method = method_named(method)
-        self.options = resolve(self.method.options, options, method)
-        sequence = as_sequence(sequence)
-        self._originals = originals_of(sequence, *options.values())
+    def __init__(
+        self, chain: Chain[Any], method: Method, fitted: xr.DataArray, originals: Any
+    ) -> None:
+        self.chain, self.method, self.options = chain, method, chain.options
+        self._fitted, self._originals = fitted, originals
         with at_work():
-            prepare = prepare_signed if self.method.signed else prepare_tracer
-            self.chain: Chain[Any] = prepare(sequence, self.options)
-            self._steps = self.method.start(self.chain.study.problem, self.options)
+            self._steps = method.start(chain.study.problem, self.options)
         self._changes: list[float] = []
         self._counts: list[int] = []
 
@@ -205,6 +222,10 @@ class _Fit:
             if step.converged:
                 return
 
+    def finished(self) -> xr.Dataset:
+        (last,) = deque(self.steps(), maxlen=1)
+        return self.result(last)
+
     def results(self, every: float | Callable[[], bool]) -> Iterator[xr.Dataset]:
         due = time.monotonic()
         is_wanted = every if callable(every) else lambda: time.monotonic() >= due
@@ -217,7 +238,7 @@ class _Fit:
         with at_work():
             snapshot = step.snapshot()
         variables = self.chain.restore(snapshot)
-        iterations, sequence = len(self._changes), self.chain.study.selection.sequence
+        iterations, sequence = len(self._changes), self._fitted
         result = xr.Dataset(
             variables
             | {

@@ -36,10 +36,9 @@ def test_a_signed_fit_shows_its_own_singular_values():
     desk = Desk(STUDY, "st-sobi", r_max=3, tab="Trust")
     values = desk.fit().singular_values
     desk.wait_for("no noise model")
-    np.testing.assert_allclose(
-        desk.drawn("trust_spectrum"), values[values > values.noise_threshold]
-    )
-    np.testing.assert_allclose(desk.drawn("floor"), values.noise_threshold)
+    floor = ks.separate(STUDY, "st-sobi").singular_values.noise_threshold
+    np.testing.assert_allclose(desk.drawn("trust_spectrum"), values[values > floor] / floor)
+    np.testing.assert_allclose(desk.drawn("floor"), 1)
 
 
 def test_a_study_too_short_to_judge_says_so():

@@ -6,7 +6,7 @@ import xarray as xr
 from scipy.stats import ortho_group
 
 import kinesep as ks
-from kinesep.analysis.time_courses import haemodynamic_response
+from kinesep.analysis.tasks import haemodynamic_response
 from kinesep.numerics import conditions
 from kinesep.numerics.joint_diagonaliser import sweep
 
@@ -32,8 +32,10 @@ def test_the_product_is_the_truncated_svd(study, method, weight, split, rows):
     centred = study.values.reshape(120, -1).astype(float)
     centred -= centred.mean(axis=0)
     u, s, vt = np.linalg.svd(centred - centred.mean(axis=1, keepdims=True), full_matrices=False)
-    product = (ks.fitted(result) - result.baseline).values.reshape(120, -1)
+    product = xr.dot(result.curves, result.images, dim="source").values.reshape(120, -1)
     np.testing.assert_allclose(product, u[:, :4] * s[:4] @ vt[:4], atol=0.02)
+    rest = (ks.fitted(result) - result.baseline).values.reshape(120, -1) - product
+    np.testing.assert_allclose(rest - centred.mean(axis=1, keepdims=True), 0, atol=1e-3)
     np.testing.assert_allclose(result.singular_values[:4], s[:4], rtol=1e-4)
 
 
@@ -136,8 +138,9 @@ def test_each_run_loses_its_own_trend(study):
 def test_the_svd_is_reused_until_the_data_change(study, monkeypatch):
     study = study + 3
     first = ks.separate(study, "st-local", r_max=4)
-    monkeypatch.setattr("kinesep.prepare.signed._reduce", lambda *_: pytest.fail("no reuse"))
+    monkeypatch.setattr("kinesep.prepare.signed.decompose", lambda *_: pytest.fail("no reuse"))
     assert not first.equals(ks.separate(study, "st-local", r_max=4, temporal_weight=0.9))
+    assert ks.separate(study, "st-local", r_max=6).sizes["source"] == 6
     monkeypatch.undo()
     study.values[[0, 1]] = study.values[[1, 0]]
     swapped = ks.separate(study, "st-local", r_max=4)

@@ -12,6 +12,7 @@ from ..work import edits, steering
 from ..work.document import Work, choose
 from ..work.settings import BLOOD_SOURCE, declared
 from . import elements as ui
+from . import noise
 from .elements import Child, Element
 from .plots import labels_of
 
@@ -33,15 +34,26 @@ def drawer(session: Session) -> Element:
         session.playback.to_end()
         session.see(ticked=())
 
-    def blood(label: int) -> Child:
+    signed = work.recipe.signed
+    reasons = noise.noise_of(session) if signed else {}
+
+    def role(label: int) -> tuple[Child, ...]:
+        if signed:
+            return noise.switch(session, reasons, label)
         act = partial(_on_the_fit, session, steering.choose_blood, label)
-        return BLOOD_SOURCE in declared(work.recipe.method) and ui.button("Blood", act, css="tiny")
+        return (
+            BLOOD_SOURCE in declared(work.recipe.method) and ui.button("Blood", act, css="tiny"),
+        )
 
     return ui.box(
         "card drawer",
         ui.heading("Sources", "Type a name, then Enter"),
-        source_list(session, "sources", lambda label: label in ticked, tick, blood),
-        ui.remark("Tick sources to merge or remove them. Blood makes one the input."),
+        source_list(session, "sources", lambda label: label in ticked, tick, role),
+        signed and ui.remark(noise.HELP),
+        signed and noise.downloads(session),
+        ui.remark(
+            "Tick sources to merge or remove them." + " Blood makes one the input." * (not signed)
+        ),
         ui.row(
             ui.button("Merge", partial(combine, "merge"), enabled=ready and len(ticked) > 1),
             ui.button(
@@ -72,7 +84,7 @@ def source_list(
     css: str,
     is_ticked: Callable[[int], bool],
     tick: Callable[[int, bool], object],
-    extra: Callable[[int], Child] = lambda label: None,
+    extra: Callable[[int], tuple[Child, ...]] = lambda label: (),
 ) -> Element:
     """A row for each source, with its name and a tick box."""
     picture = session.playback.picture
@@ -91,7 +103,7 @@ def source_list(
             ui.name_field(
                 name, partial(_on_the_fit, session, edits.rename, label), f"Source {label}"
             ),
-            extra(label),
+            *extra(label),
             colour=style.colour(label),
         )
         for label, name in zip(labels, names, strict=True)

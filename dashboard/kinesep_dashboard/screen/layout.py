@@ -10,6 +10,7 @@ from ..session.downloads import file_name
 from ..session.look import SOURCES_TAB, STUDY_TAB
 from ..session.messages import explain
 from ..session.session import Session
+from ..work.components import as_shown
 from . import elements as ui
 from .drawer import drawer
 from .elements import Element
@@ -90,7 +91,8 @@ def _downloads(session: Session) -> Element:
     def save() -> None:
         if (shown := session.playback.shown) is not None:
             name = file_name(session.work.study, f"-sources{session.look.format}")
-            session.downloads.request(name, partial(ks.save, shown))
+            work = session.work
+            session.downloads.request(name, lambda path: ks.save(as_shown(work, shown), path))
 
     look = session.look
     return ui.row(

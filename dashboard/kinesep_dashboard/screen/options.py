@@ -96,6 +96,10 @@ def _described(value: Any) -> str:
         return "none"
     if isinstance(value, Mapping):
         return ", ".join(map(str, value))
+    if "trial_type" in getattr(value, "dims", ()):
+        return ", ".join(value["trial_type"].values[1:]) or "of one type"
+    if "confound" in getattr(value, "dims", ()):
+        return f"{value.sizes['confound']:,} columns"
     if np.ndim(value) > 1:
         return f"{np.count_nonzero(value):,} pixels"
     return f"{getattr(value, 'name', None) or 'a curve'}, {len(value):,} samples"

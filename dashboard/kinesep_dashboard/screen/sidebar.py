@@ -26,7 +26,7 @@ GROUP_TITLES = {
     "input": "Input prior",
     "noise": "Noise prior",
 }
-TASK_HELP = "A table of onsets and durations. Each time course is correlated with its response."
+TASK_HELP = "A table of onsets and durations, or one for each run, to correlate the sources with."
 
 
 def sidebar(session: Session) -> Element:

@@ -7,14 +7,13 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec
 
-import numpy as np
 import xarray as xr
 
 import kinesep as ks
 
 from ..work import steering
 from ..work.document import Work
-from ..work.files import Files, read_hints, read_one
+from ..work.files import Files, read_hints, read_one, read_runs
 from ..work.study import Study, from_example, from_files
 from ..work.workspace import is_workspace, read_work, write_work
 from .downloads import file_name
@@ -118,13 +117,7 @@ def open_events(session: Session, files: Files) -> None:
     study = session.work.study
 
     def load(**answers: Any) -> xr.DataArray:
-        events = read_one(files, ks.read_events, **answers)
-        if study.time_units != "s":
-            raise ks.InputError("they are in seconds, and the study has no timing yet")
-        response = ks.task_regressor(study.times, events["onset"], events["duration"])
-        if not np.ptp(response):
-            raise ks.InputError("none of them falls within the study")
-        return xr.DataArray(response, {"time": study.times})
+        return ks.task_design(study.sequence, read_runs(files, partial(ks.read_events, **answers)))
 
     attach(session, "events", load, lambda work, task: replace(work, task=task))
 
@@ -138,6 +131,10 @@ def open_option(session: Session, option: ks.Option, files: Files) -> None:
         if option.kind == "masks":
             earlier = work.recipe.options.get(option.name, {})
             value = {**earlier, **read_hints(files, earlier, **answers)}
+        elif option.kind == "table":
+            value = xr.concat(
+                read_runs(files, ks.read_confounds), "time", join="outer", fill_value=0
+            )
         else:
             value = read_one(files, _READERS[option.kind], **answers)
         steering.check(work.study, steering.set_option(work, option.name, value).recipe)

@@ -1,6 +1,7 @@
 """Patterns and states of dynamic connectivity."""
 
 import math
+from html import escape
 
 import holoviews as hv
 import numpy as np
@@ -75,6 +76,10 @@ def connectivity_states(found: xr.Dataset) -> hv.Layout:
     >>> view = views.connectivity_states(ks.dynamic_connectivity(phantom.curves, count=2))
     """
     _require(found, "states")
+    if not found.sizes["state"]:
+        return hv.Layout(
+            [hv.Div(escape(" ".join(found.attrs.get("notes", ["There are no states."]))))]
+        )
     scale = diverging(found["states"].values)
     matrices = [
         _matrix(state, "Fisher z", f"State {state['state'].item()}").opts(backend="bokeh", **scale)

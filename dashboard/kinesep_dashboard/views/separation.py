@@ -21,7 +21,7 @@ _TILE: dict[str, Any] = {"bgcolor": "black", **PANEL}
 
 
 def sources(
-    result: xr.Dataset, truth: xr.Dataset | None = None, *, threshold: float = 2.0
+    result: xr.Dataset, truth: xr.Dataset | None = None, *, threshold: float | None = None
 ) -> hv.Layout:
     """Each source's image beside its curve.
 
@@ -32,8 +32,9 @@ def sources(
     truth : Dataset, optional
         A phantom. Each of its curves is dashed over its match, scaled to the same peak, with its
         error in the title.
-    threshold : float
-        Signed sources are z-maps over the mean image, hidden where |z| is below this.
+    threshold : float, optional
+        Signed sources are z-maps over the mean image, hidden where |z| is below this. By default
+        the one that a result from the dashboard carries, or else 2.5.
 
     Returns
     -------
@@ -49,6 +50,8 @@ def sources(
     """
     if not {"images", "curves"} <= set(getattr(result, "data_vars", ())):
         raise ks.InputError("sources needs a result of kinesep.separate, with images and curves")
+    if threshold is None:
+        threshold = result.get("z_maps", result).attrs.get("threshold", style.Z_THRESHOLD)
     if not threshold >= 0:
         raise ks.InputError(f"threshold must be 0 or more, not {threshold}")
     result = ks.upright(result)
@@ -71,7 +74,10 @@ def sources(
             matched = scores.isel(source=scores["match"].values == label)
             curve = _with_truth(curve, source, truth["curves"], matched, size)
         if ks.is_signed(source):
-            title += f", |z| ≥ {threshold:g}"
+            title += f"{' (noise)' * bool(source.coords.get('is_noise'))}, |z| ≥ {threshold:g}"
+        if "task_correlation" in source.coords:
+            r, delay = source["task_correlation"].item(), source["task_delay"].item()
+            curve.opts(backend="bokeh", title=f"Task: r = {r:.2f} at {delay:+g} s")
         panels += [
             _tile(source, sheet, threshold).opts(backend="bokeh", title=literal(title)),
             curve,

@@ -68,7 +68,7 @@ class Work:
     result: xr.Dataset | None = None  # the recipe's fit with the edits, once it has ended
     fits: tuple[Fit, ...] = ()
     regions: Mapping[str, np.ndarray] = field(default_factory=dict)
-    task: xr.DataArray | None = None  # the response expected in each frame
+    task: xr.DataArray | None = None  # as from `kinesep.task_design`
     sweep: Sweep | None = None
     choices: Mapping[str, Any] = field(default_factory=dict)  # each tab's, as plain JSON
 
@@ -76,7 +76,9 @@ class Work:
     def has_handwork(self) -> bool:
         """Whether it holds more than a few moves of a slider would bring back."""
         pinned = any(fit.pinned for fit in self.fits)
-        return bool(self.edits or self.regions or pinned or self.choices.get("quantities"))
+        return bool(
+            self.edits or self.regions or pinned or self.choices.keys() & {"quantities", "noise"}
+        )
 
 
 def choose(work: Work, **changes: Any) -> Work:

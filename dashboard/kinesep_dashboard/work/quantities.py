@@ -24,6 +24,7 @@ NO_LINE = {
     "Patlak Ki": "the source has no line after t*",
     "Logan VT": "the source has no rising line after t*, as happens when the tracer is trapped",
 }
+FMRI = "fMRI"
 
 
 @dataclass
@@ -84,6 +85,8 @@ def choices_of(work: Work) -> Choices:
 
 def _suited(work: Work) -> str:
     study, fits = work.study, [work.result, *(fit.result for fit in work.fits)]
+    if work.recipe.signed:
+        return FMRI
     attrs, (start, end) = study.sequence.attrs, study.span
     of_tracer = [fit for fit in fits if fit is not None and not ks.METHODS[fit.method].signed]
     has_baseline = any("baseline" in fit for fit in of_tracer)
@@ -258,6 +261,8 @@ def for_report(result: xr.Dataset, work: Work) -> Pet | Renal | ks.Findings | st
     """What the Quantities tab finds, or why there is nothing."""
     study, choices = work.study, choices_of(work)
     try:
+        if choices["kind"] == FMRI:
+            return ""
         if choices["kind"] not in (RENAL, PET):
             return kinetics.findings(
                 result, study, choices, work.regions, study.place(study.n_slices // 2)

@@ -5,11 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 import kinesep as ks
 
-FILE_KINDS = ("mask", "masks", "curve", "image")
+FILE_KINDS = ("mask", "masks", "curve", "image", "table")
 INITIAL, BLOOD_SOURCE = "initial", "blood_source"
 
 
@@ -39,6 +40,9 @@ def accepted(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
 
 def by_axis_name(options: Mapping[str, Any], sequence: xr.DataArray) -> dict[str, Any]:
     """Boxes and masks given in the order of this study's axes, made to suit it upright."""
+    if isinstance(table := options.get("confounds"), pd.DataFrame):
+        names = {"confound": table.columns.astype(str).tolist()}
+        options = {**options, "confounds": xr.DataArray(table.values, names, ("time", "confound"))}
     space = sequence.dims[1:]
     if ks.upright(sequence).dims == sequence.dims:
         return dict(options)

@@ -101,7 +101,8 @@ def retime(work: Work, study: Study) -> Work:
 
 
 def begin(study: Study, recipe: Recipe) -> Work:
-    return Work(study, recipe, task=None if study.truth is None else study.truth.get("task"))
+    task = None if study.truth is None else study.truth.get("task")
+    return Work(study, recipe, task=None if task is None else task.expand_dims(trial_type=["all"]))
 
 
 def recipe_for(study: Study, last: Recipe) -> Recipe:

@@ -40,7 +40,9 @@ def write_work(work: Work, look: Mapping[str, Any], path: Path, overwrite: bool 
         "recipe": pack.recipe(work.recipe) if work.result is None else None,
         "edits": pack.edits(work),
         "edits_in_runs": {name: pack.edits(fit) for name, fit in runs.items()},
-        "task": None if work.task is None else work.task.values.tolist(),
+        "design": None
+        if work.task is None
+        else [work.task["trial_type"].values.tolist(), work.task.values.tolist()],
         "sweep": sweep
         and [
             pack.recipe(sweep.fixed),
@@ -82,7 +84,9 @@ def read_work(files: Files) -> tuple[Work, dict[str, Any]]:
         )
         for i, (n, run) in enumerate(saved.runs.items(), 1)
     ]
-    task = xr.DataArray(state["task"], {"time": study.times}) if state.get("task") else None
+    # The first release kept one regressor, for all events.
+    types, design = state.get("design") or (["all"], state.get("task") and [state["task"]])
+    task = xr.DataArray(design, {"trial_type": types, "time": study.times}) if design else None
     choices = {"region": next(iter(regions))} if regions and "look" not in state else {}
     choices |= state.get("extras", {})
     recipe = Recipe(study.method or ks.DEFAULT_METHOD)
@@ -153,6 +157,8 @@ def _as_dataset(value: Any) -> xr.Dataset:
     """Labels of a mask or of samples could name a patient, so they stay out."""
     if isinstance(value, xr.Dataset):
         return value
+    if "confound" in getattr(value, "dims", ()):
+        return value.drop_encoding().to_dataset(name="samples")
     if "time" not in getattr(value, "dims", ()):
         image = ks.upright(value) if isinstance(value, xr.DataArray) else value
         return xr.DataArray(np.asarray(image)).to_dataset(name="image")

@@ -18,7 +18,7 @@ Edit = tuple[str, list[Any]]
 _SUMMED = ("kernels", "kernels_std", "curves_std", "images_std")
 
 
-def _checked(result: xr.Dataset, labels: Iterable[int]) -> list[int]:
+def checked_labels(result: xr.Dataset, labels: Iterable[int]) -> list[int]:
     chosen, known = list(dict.fromkeys(labels)), result["source"].values.tolist()
     if unknown := [label for label in chosen if label not in known]:
         raise InputError(f"there is no source {unknown[0]!r}; the labels are {known}")
@@ -47,7 +47,7 @@ def name_sources(result: xr.Dataset, names: Mapping[int, str]) -> xr.Dataset:
     >>> ks.name_sources(result, {1: "blood"}).source_name.values.tolist()
     ['blood', '', '']
     """
-    _checked(result, names)
+    checked_labels(result, names)
     labels = result["source"].values.tolist()
     before = (
         result["source_name"].values.tolist() if "source_name" in result else [""] * len(labels)
@@ -154,7 +154,7 @@ def remove_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
     >>> ks.remove_sources(result, [2]).source.values.tolist()
     [1, 3]
     """
-    chosen = _checked(result, labels)
+    chosen = checked_labels(result, labels)
     if len(chosen) == result.sizes["source"]:
         raise InputError("at least one source must stay")
     return _edited(result.drop_sel(source=chosen), "remove", chosen)
@@ -183,7 +183,7 @@ def merge_sources(result: xr.Dataset, labels: Iterable[int]) -> xr.Dataset:
     >>> ks.merge_sources(result, [3, 1]).source.values.tolist()
     [2, 3]
     """
-    chosen = _checked(result, labels)
+    chosen = checked_labels(result, labels)
     if len(chosen) < 2:
         raise InputError("merging needs two or more sources")
     part = result.sel(source=chosen)

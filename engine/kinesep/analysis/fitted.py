@@ -15,7 +15,7 @@ from kinesep.sequence import as_sequence, decay_attrs, space_of, study_attrs
 
 
 def fitted(result: xr.Dataset, *, motion: bool = True) -> xr.DataArray:
-    """The fit, comparable with the study as it was read: with its baseline, decay and motion.
+    """The fit, comparable with the study as it was read: with baseline, trends, decay and motion.
 
     Parameters
     ----------
@@ -45,6 +45,10 @@ def fitted(result: xr.Dataset, *, motion: bool = True) -> xr.DataArray:
         fit, attrs = as_signal(fit, result), attrs | result["baseline"].attrs
     elif "baseline" in result:
         fit += result["baseline"]
+    if "removed_images" in result:
+        fit += xr.dot(
+            result["removed_curves"], result["removed_images"], dim="removed", optimize=True
+        )
     if "decay_factor" in result:
         fit /= result["decay_factor"]
         attrs |= {

@@ -10,7 +10,7 @@ import xarray as xr
 
 from kinesep.errors import InputError
 
-ARRAYS = ("mask", "hints", "input_function", "initial", "t1_map")
+ARRAYS = ("mask", "hints", "input_function", "initial", "t1_map", "confounds")
 
 
 def settings_of(result: xr.Dataset, check: str | None = None) -> dict[str, Any]:
@@ -44,10 +44,17 @@ def settings_of(result: xr.Dataset, check: str | None = None) -> dict[str, Any]:
     settings = {"method": result.attrs["method"], **result.attrs["options"]}
     if "arrival" in settings:
         settings.setdefault("motion", "none")  # results of 0.1.0 were fitted without
+    if "detrend" in settings:
+        settings.setdefault("unsteady", 0)  # likewise
     if "given_mask" in result:
         settings["mask"] = result["given_mask"].values
     if "t1_map" in result:
         settings["t1_map"] = result["t1_map"].values
+    if "confounds" in result:
+        names = {"confound": result["confound"].values}
+        settings["confounds"] = xr.DataArray(
+            result["confounds"].values, names, ("time", "confound")
+        )
     if "hints" in result:
         settings["hints"] = dict(
             zip(result["hint"].values.tolist(), result["hints"].values, strict=True)
@@ -115,5 +122,5 @@ def differing_settings(results: Sequence[xr.Dataset]) -> dict[str, list[Any]]:
 def _content(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {name: _content(part) for name, part in value.items() if name != "source_name"}
-    parts = [value, value["time"]] if isinstance(value, xr.DataArray) else [value]
+    parts = [value, value["time"]] if "time" in getattr(value, "coords", ()) else [value]
     return [hashlib.sha256(np.asarray(part, float).tobytes()).hexdigest() for part in parts]

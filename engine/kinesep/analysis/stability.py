@@ -13,7 +13,6 @@ from kinesep.analysis.settings import settings_of
 from kinesep.analysis.trust import holds_sources
 from kinesep.axes import ordered_like
 from kinesep.errors import InputError
-from kinesep.methods.registry import is_signed
 from kinesep.numerics.binning import block_labels
 from kinesep.numerics.rows import cosines
 from kinesep.parallel import completed
@@ -69,7 +68,7 @@ def stability(
     seeds = np.random.SeedSequence(rng).spawn(repeats)
     scores = dict(completed(job, seeds, executor))
     mean = np.mean([scores[index] for index in range(repeats)], axis=0) * _distinctness(result)
-    if not is_signed(result) and not holds_sources(sequence, result):
+    if not holds_sources(sequence, result):
         mean[:] = 0  # a still image comes back every time
     return xr.DataArray(mean, result["source"].coords, "source", name="stability")
 

@@ -20,7 +20,15 @@ from kinesep.sequence import as_sequence
 
 MAX_CELLS = 10_000
 _VALUES_AT_ONCE = 2_000_000
-_MODEL = ("images", "curves", "baseline", "decay_factor", "t1_map")
+_MODEL = (
+    "images",
+    "curves",
+    "baseline",
+    "decay_factor",
+    "t1_map",
+    "removed_images",
+    "removed_curves",
+)
 _KEPT = ("images", "curves", "images_std", "curves_std", "z_maps", "input_function", "kernels")
 
 
@@ -60,19 +68,19 @@ def _fit(
 
 
 def unexplained(sequence: xr.DataArray, result: xr.Dataset) -> float:
-    """The norm of the residual over that of the study less its baseline, on the fitted pixels."""
+    """The norm of the residual over what it would be with no sources, on the fitted pixels."""
     inside, study = result["mask"].values, corrected(sequence, result).values
     (bounds,) = ndimage.find_objects(inside.view(np.uint8))
     place = dict(zip(result["mask"].dims, bounds, strict=True))
     inside, squares = inside[bounds], np.zeros(2)
     result = result.drop_vars(set(result.variables) - {*_MODEL, "time", "frame_duration"})
     result, study = result.isel(place), study[(slice(None), *bounds)]
-    baseline = result["baseline"].values if "baseline" in result else 0
     step = 1 + _VALUES_AT_ONCE // inside.size
     for first in range(0, len(study), step):
         part = result.isel(time=slice(first, first + step))
-        for index, model in enumerate((fitted(part).values, baseline)):
-            residual = np.where(inside, study[first : first + step] - model, 0)
+        without_sources = part.isel(source=[0]).assign(curves=lambda one: 0 * one["curves"])
+        for index, model in enumerate((part, without_sources)):
+            residual = np.where(inside, study[first : first + step] - fitted(model).values, 0)
             by_frame = np.square(residual, dtype=float).reshape(len(residual), -1).sum(axis=1)
             squares[index] += part["frame_duration"].values @ by_frame
     return float(np.sqrt(squares[0] / squares[1]))

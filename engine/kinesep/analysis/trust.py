@@ -14,10 +14,11 @@ from kinesep.methods.bayes import priors
 from kinesep.methods.interface import Problem
 from kinesep.methods.reduction.coarse import Coarse
 from kinesep.methods.reduction.components import Components
-from kinesep.methods.registry import METHODS, is_signed
+from kinesep.methods.registry import DEFAULT_METHOD, METHODS, is_signed, method_named
 from kinesep.methods.smooth.fit import SmoothFit
 from kinesep.numerics.threads import at_work
 from kinesep.options import resolve
+from kinesep.prepare.signed import prepare_signed
 from kinesep.prepare.tracer import prepare_tracer
 from kinesep.prepare.tracer_study import Posed
 from kinesep.sequence import as_sequence
@@ -54,15 +55,18 @@ def _distinct_sources(problem: Problem) -> int:
 
 
 def holds_sources(sequence: Any, result: xr.Dataset) -> bool:
-    """Whether anything in the study of a tracer fit changes by more than the noise does."""
+    """Whether anything in a fit's study changes by more than the noise does."""
     if result["curves"].any("source").sum() < 4:
         return True
     sequence = ordered_like(as_sequence(sequence), result["mask"])
-    return _measured(sequence, settings_of(result))[1].count() > 0
+    return bool(singular_values(sequence, **settings_of(result))["suggested_rank"] > 0)
 
 
 def singular_values(sequence: Any, **options: Any) -> xr.Dataset:
-    """How many sources a tracer study holds, judged after smoothing in space and time.
+    """How many sources a study holds.
+
+    A tracer study is judged after smoothing in space and time. With a signed `method` among the
+    options, it is judged against noise that is correlated in both.
 
     Parameters
     ----------
@@ -82,15 +86,21 @@ def singular_values(sequence: Any, **options: Any) -> xr.Dataset:
     >>> int(ks.singular_values(ks.phantoms.three_discs()).suggested_rank)
     3
     """
+    method = method_named(options.pop("method", DEFAULT_METHOD))
     with at_work():
-        _, found = _measured(sequence, options)
+        if method.signed:
+            resolved = resolve(method.options, options | {"r_max": None}, method.name)
+            spectrum = (
+                prepare_signed(as_sequence(sequence), resolved).steps[-1].records["singular_values"]
+            )
+            heights = spectrum.values / spectrum.attrs["noise_threshold"]
+            count = int((heights > 1).sum())
+        else:
+            _, found = _measured(sequence, options)
+            heights, count = found.heights, found.count()
     return xr.Dataset(
-        {
-            "singular_values": ("component", found.heights),
-            "noise_floor": 1.0,
-            "suggested_rank": found.count(),
-        },
-        {"component": np.arange(1, len(found.heights) + 1)},
+        {"singular_values": ("component", heights), "noise_floor": 1.0, "suggested_rank": count},
+        {"component": np.arange(1, len(heights) + 1)},
     )
 
 

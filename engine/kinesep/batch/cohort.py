@@ -14,8 +14,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from kinesep.batch import summary
-from kinesep.batch.job import Job, check_inputs_spared, run_study
+from kinesep.batch.job import Job, check_inputs_spared, run_study, wants_own_confounds
 from kinesep.errors import InputError
+from kinesep.io.bids import confound_tables
 from kinesep.io.endings import stem, suffix
 from kinesep.io.originals import timing_files, with_companions
 from kinesep.io.reading import is_result
@@ -140,6 +141,9 @@ def run_each(
     typed = {Path(study).expanduser().resolve(): os.fspath(study) for study in studies}
     if not typed:
         raise InputError("there are no studies to run")
+    has_own = wants_own_confounds(options)
+    if len(typed) > 1 and options.get("confounds") is not None and not has_own:
+        raise InputError("confounds belong to one study; give 'bids' to take each one's own")
     output = template.target.expanduser().absolute()
     if output.exists() and not output.is_dir():
         raise InputError(f"{output.name} is a file, so it cannot hold the results")
@@ -163,7 +167,7 @@ def run_each(
             study=path,
             target=output / name,
             reading=reading,
-            key=_key(path, request, timing),
+            key=_key(path, request, timing + confound_tables(path) * has_own),
         )
         for path, name in zip(paths, names, strict=True)
     ]

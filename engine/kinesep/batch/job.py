@@ -12,11 +12,13 @@ import xarray as xr
 from kinesep.analysis.editing import Edit, outcome, separate_and_edit
 from kinesep.errors import InputError, SlowFitWarning
 from kinesep.io.atomic import check_free
+from kinesep.io.confounds import confounds_beside
 from kinesep.io.endings import suffix
 from kinesep.io.netcdf import load
 from kinesep.io.originals import check_spared, identities, timing_files, with_companions
 from kinesep.io.reading import is_result, read
 from kinesep.io.saving import save
+from kinesep.methods.spatiotemporal.declarations import CONFOUNDS_BESIDE
 from kinesep.separation import cost_warning
 
 
@@ -53,6 +55,10 @@ def check_inputs_spared(
         check_spared(target, originals)
 
 
+def wants_own_confounds(settings: Mapping[str, Any]) -> bool:
+    return isinstance(given := settings.get("confounds"), str) and given == CONFOUNDS_BESIDE
+
+
 def run_study(job: Job) -> dict[str, Any]:
     """What became of the study. Whatever goes wrong goes into the `message`."""
     began = time.perf_counter()
@@ -62,9 +68,12 @@ def run_study(job: Job) -> dict[str, Any]:
         if result is None:
             check_free(job.target, job.overwrite)
             sequence = read(job.study, **job.reading)
-            if slow := cost_warning(sequence, **job.settings):
+            settings = dict(job.settings)
+            if wants_own_confounds(settings):
+                settings["confounds"] = confounds_beside(job.study)
+            if slow := cost_warning(sequence, **settings):
                 warnings.warn(slow, SlowFitWarning, stacklevel=1)
-            result = separate_and_edit(sequence, job.edits, **job.settings)
+            result = separate_and_edit(sequence, job.edits, **settings)
             _save(result, job)
         if job.quantities:
             from kinesep.batch.quantities import measured

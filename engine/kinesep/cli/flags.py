@@ -85,6 +85,7 @@ def _add_flag(parser: Any, option: Option) -> None:
         "mask": "FILE",
         "curve": "FILE",
         "image": "FILE",
+        "table": "FILE",
         "masks": "NAME=FILE",
         "result": "RESULT",
         "box": "Y0:Y1,X0:X1",
@@ -93,7 +94,7 @@ def _add_flag(parser: Any, option: Option) -> None:
     }
     parser.add_argument(
         flag,
-        action="append" if option.kind == "masks" else "store",
+        action="append" if option.kind in ("masks", "table") else "store",
         type=_PARSERS.get(option.kind, str),
         metavar=shown.get(option.kind, "N"),
         help=option.help.replace("%", "%%"),

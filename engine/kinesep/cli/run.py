@@ -13,6 +13,7 @@ import kinesep as ks
 from kinesep.cli.flags import QUANTITIES, READING, as_flag, build_parser
 from kinesep.io.endings import suffix
 from kinesep.methods.registry import declared_options
+from kinesep.methods.spatiotemporal.declarations import CONFOUNDS_BESIDE
 from kinesep.options import resolve
 
 
@@ -23,6 +24,10 @@ def _guidance(options: dict[str, Any], arguments: argparse.Namespace) -> dict[st
         loaded["mask"] = ks.read_mask(options["mask"])
     if "t1_map" in options:
         loaded["t1_map"] = ks.read_map(options["t1_map"])
+    if files := options.get("confounds"):
+        loaded["confounds"] = (
+            CONFOUNDS_BESIDE if files == [CONFOUNDS_BESIDE] else ks.read_confounds(files)
+        )
     if "initial" in options:
         loaded["initial"] = ks.load(options["initial"])
     if "hints" in options:
@@ -73,6 +78,7 @@ def _other_inputs(arguments: argparse.Namespace) -> list[Path]:
         arguments.input_function,
         arguments.reference,
         *hints,
+        *(arguments.confounds or ()),
     )
     return [Path(file).expanduser() for file in named if file]
 

@@ -61,3 +61,7 @@ def mask_for(study: Path, label: str) -> Path | None:
     found = _belonging(study, f"*_label-{label}_mask.*", "label-")
     masks = [file for file in found if file.suffix != ".json"]
     return max(masks, key=lambda file: file.name.count("_"), default=None)
+
+
+def confound_tables(study: Path) -> list[Path]:
+    return _belonging(study, "*_desc-confounds_*.tsv", "desc-")

@@ -5,6 +5,7 @@ import io
 import numpy as np
 import xarray as xr
 
+from kinesep.analysis.artefacts import noise_marks
 from kinesep.analysis.fitted import fitted
 from kinesep.io.nifti import compressed, described, equal_step, render_stack
 from kinesep.methods.registry import is_signed
@@ -33,8 +34,18 @@ def render(result: xr.Dataset) -> dict[str, bytes]:
     return {
         **{f"{name}.nii.gz": compressed(image) for name, image in images.items()},
         "melodic_mix": _as_text(curves.T),
+        **({"labels.txt": labels(result).encode()} if "is_noise" in result.coords else {}),
         "melodic_FTmix": _as_text(np.abs(np.fft.rfft(curves).T[1:]) ** 2),
     }
+
+
+def labels(result: xr.Dataset) -> str:
+    """As FIX and FSLeyes have them: by the volume's number, under the path of their own folder."""
+    marks = dict(enumerate(noise_marks(result).tolist(), 1))
+    rows = [
+        f"{n}, {'Unclassified noise' if noise else 'Signal'}, {noise}" for n, noise in marks.items()
+    ]
+    return "\n".join([".", *rows, str([n for n, noise in marks.items() if noise]), ""])
 
 
 def _as_text(matrix: np.ndarray) -> bytes:

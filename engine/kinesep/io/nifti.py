@@ -21,6 +21,7 @@ from kinesep.io.nuclides import half_life_of
 from kinesep.io.request import Request
 from kinesep.io.sif import read_sif
 from kinesep.io.timing import from_sidecar, from_step, injection_of
+from kinesep.methods.registry import is_signed
 from kinesep.sequence import UNKNOWN_VIEW, build_sequence, check_size, study_attrs
 
 _SIDECAR_ATTRS = {
@@ -140,6 +141,9 @@ def _check_step(image: Any, axis: int, repetition: float) -> None:
         )
 
 
+_MARKS = ("is_noise", "task_correlation", "task_delay")
+
+
 def render_stack(
     stack: xr.DataArray,
     attrs: Mapping[Any, Any],
@@ -156,6 +160,9 @@ def render_stack(
     image.header["pixdim"][4] = step
     if about:
         image.header["descrip"] = f"Kinesep: {about['outcome']}"
+        if "threshold" in about:  # viewers start with this range
+            image.header["cal_min"] = about["threshold"]
+            image.header["cal_max"] = max(values.max(), about["threshold"])
         image.header.extensions.append(
             nib.nifti1.Nifti1Extension("comment", json.dumps(about).encode())
         )
@@ -186,13 +193,18 @@ def equal_step(time: np.ndarray) -> float:
 
 
 def render(result: xr.Dataset) -> bytes:
-    """The source images, one volume each."""
-    return render_stack(result["images"], result.attrs, about=described(result))
+    """The source images, or of signed sources the z-maps, one volume each."""
+    return render_stack(
+        result["z_maps" if is_signed(result) else "images"], result.attrs, about=described(result)
+    )
 
 
 def described(result: xr.Dataset) -> dict[str, Any]:
     """What the volumes are, for the header."""
-    return {
+    marks = {name: result[name].values.tolist() for name in _MARKS if name in result.coords}
+    if is_signed(result):
+        marks |= {"values": "z"} | result["z_maps"].attrs
+    return marks | {
         "outcome": outcome(result),
         "labels": result["source"].values.tolist(),
         "names": source_names(result),

@@ -94,12 +94,42 @@ def save_maps(maps: xr.Dataset, path: str | os.PathLike[str], *, overwrite: bool
         raise InputError("this takes one or more maps, and a name that ends in .nii or .nii.gz")
     check_spared(target, maps.encoding.get(ORIGINALS, ()))
     units = [each.attrs.get("units", "") for each in maps.values()]
-    about = {"outcome": "maps", "names": list(maps), "units": units}
+    about = {"outcome": "maps", "names": list(map(str, maps)), "units": units}
     stack = upright(maps.to_dataarray().astype("f4"))
     image = nifti.render_stack(stack, maps.attrs, about=about)
     atomic.write(
         {target: nifti.compressed(image) if suffix(target) != ".nii" else image}, overwrite
     )
+
+
+def save_labels(
+    result: xr.Dataset, path: str | os.PathLike[str], *, overwrite: bool = False
+) -> None:
+    """Write which sources are signal and which noise, as FSLeyes and FIX read it.
+
+    Parameters
+    ----------
+    result : Dataset
+        A result after `mark_noise`. Saved as .ica, it gets this file as labels.txt.
+    path : path
+        A text file, which FSLeyes expects in the .ica folder.
+    overwrite : bool
+        Whether to replace a file that exists.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import kinesep as ks
+    >>> result = ks.separate(ks.phantoms.fmri(), "st-local", r_max=3)
+    >>> ks.save_labels(ks.mark_noise(result, [2]), "labels.txt", overwrite=True)
+    """
+    from kinesep.io.melodic import labels
+
+    check_spared(target := Path(path).expanduser(), result.encoding.get(ORIGINALS, ()))
+    atomic.write({target: labels(result).encode()}, overwrite)
 
 
 def _rendered(result: xr.Dataset, kind: str) -> atomic.Rendered:

@@ -19,6 +19,7 @@ _TYPES = {
     "curve": "DataArray or array",
     "result": "Dataset",
     "image": "array",
+    "table": "DataArray, DataFrame or array",
 }
 
 

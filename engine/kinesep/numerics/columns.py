@@ -1,10 +1,10 @@
 """Single passes over a (frames, pixels) matrix that may be too large to copy."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kinesep.numerics.compiled import compiled, summing
+from kinesep.numerics.compiled import compiled, inlined, summing
 from kinesep.numerics.threads import across
 
 _SPAN, _SCAN_SPAN = 1024, 4096
@@ -26,6 +26,16 @@ def survey(values: np.ndarray) -> Survey:
     return Survey(*found)
 
 
+@inlined
+def _less(a: Any, b: Any) -> Any:
+    return a if a < b else b
+
+
+@inlined
+def _more(a: Any, b: Any) -> Any:
+    return a if a > b else b
+
+
 @compiled
 def _survey(
     first: int, stop: int, values: np.ndarray, marks: np.ndarray, found: np.ndarray
@@ -36,12 +46,24 @@ def _survey(
         width = min(_SPAN, values.shape[1] - start)
         for i in range(width):
             work[0, i], work[1, i], work[2, i], work[3, i] = np.inf, -np.inf, 0.0, 0.0
-        for j in range(len(values)):
+        # Four frames at a time, since going back to `work` costs more than the arithmetic.
+        fours = len(values) // 4 * 4
+        for j in range(0, fours, 4):
+            r, s = values[j, start:], values[j + 1, start:]
+            t, u = values[j + 2, start:], values[j + 3, start:]
+            k, m, n, p = marks[j], marks[j + 1], marks[j + 2], marks[j + 3]
+            for i in range(width):
+                low = np.float64(_less(_less(r[i], s[i]), _less(t[i], u[i])))
+                high = np.float64(_more(_more(r[i], s[i]), _more(t[i], u[i])))
+                a, b, c, d = np.float64(r[i]), np.float64(s[i]), np.float64(t[i]), np.float64(u[i])
+                work[0, i], work[1, i] = _less(low, work[0, i]), _more(high, work[1, i])
+                work[2, i] += (a + b) + (c + d)
+                work[3, i] += (a * k + b * m) + (c * n + d * p)
+        for j in range(fours, len(values)):
             row, mark = values[j, start:], marks[j]
             for i in range(width):
                 value = np.float64(row[i])
-                work[0, i] = value if value < work[0, i] else work[0, i]
-                work[1, i] = value if value > work[1, i] else work[1, i]
+                work[0, i], work[1, i] = _less(value, work[0, i]), _more(value, work[1, i])
                 work[2, i] += value
                 work[3, i] += value * mark
         for i in range(width):

@@ -62,9 +62,3 @@ def numerical_rank(squares: np.ndarray) -> int:
 def rank_notes(rank: int, wanted: int) -> tuple[str, ...]:
     note = f"The data have rank {rank}, so the fit has no more sources than that, not {wanted}."
     return (note,) if rank < wanted else ()
-
-
-def noise_threshold(singular: np.ndarray, shape: tuple[int, ...]) -> float:
-    """Singular values below this are noise, if it is white (Gavish and Donoho, 2014)."""
-    aspect = min(shape) / max(shape)
-    return float(np.polyval([0.56, -0.95, 1.82, 1.43], aspect) * np.median(singular))

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
-from kinesep.analysis.time_courses import task_regressor
+from kinesep.analysis.tasks import task_regressor
 from kinesep.errors import InputError
 from kinesep.phantoms.assembly import positions, with_truth
 from kinesep.prepare.runs import join_runs
@@ -31,12 +31,23 @@ def _blobs(
 
 
 def _scanned(
-    random: np.random.Generator, maps: np.ndarray, courses: np.ndarray, noise: float, whole: bool
+    random: np.random.Generator,
+    maps: np.ndarray,
+    courses: np.ndarray,
+    noise: float,
+    whole: bool,
+    colour: tuple[float, float] = (0, 0),
 ) -> xr.DataArray:
     """Sources and noise on a head, or on the `whole` grid."""
     radius = np.linalg.norm(positions(maps.shape[1:]), axis=0)
     values = np.tensordot(courses.T.astype("f4"), maps.astype("f4"), 1)
-    values += noise * _NOISE * random.standard_normal(values.shape, np.float32)
+    field, (memory, blur) = random.standard_normal(values.shape, np.float32), colour
+    if memory or blur:
+        for frame, before in zip(field[1:], field, strict=False):
+            frame[:] = memory * before + (1 - memory**2) ** 0.5 * frame
+        field = gaussian_filter(field, (0, *[blur] * radius.ndim))
+        field /= field.std()
+    values += noise * _NOISE * field
     values += (_LEVEL * (1 - 0.25 * radius**2 + 0.08 * np.cos(14 * radius))).astype("f4")
     if not whole:
         values *= radius < 1
@@ -45,6 +56,22 @@ def _scanned(
 
 def _standard(rows: np.ndarray) -> np.ndarray:
     return (rows - rows.mean(axis=1, keepdims=True)) / rows.std(axis=1, keepdims=True)
+
+
+def _artefacts(
+    random: np.random.Generator, shape: tuple[int, ...], time: np.ndarray
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    grid = positions(shape)
+    radius, beat = np.linalg.norm(grid, axis=0), 2 * np.pi * random.uniform(0.14, 0.22) * time
+    rim = np.exp(-(((radius - 1) * max(shape) / 4) ** 2))
+    return {
+        "motion": (rim * grid[-1], gaussian_filter1d(random.laplace(size=len(time)), 2)),
+        "pulse": (
+            np.exp(-((radius / 0.12) ** 2)),
+            np.sin(beat + random.normal(0, 0.3, len(time)).cumsum()),
+        ),
+        "drift": (0.4 * grid[-2] * (radius < 1), (time / time[-1] + 0.3) ** 2),
+    }
 
 
 def fmri(
@@ -56,6 +83,8 @@ def fmri(
     sources: int = 8,
     noise: float = 1.0,
     head: bool = True,
+    colour: tuple[float, float] = (0, 0),
+    artefacts: bool = False,
 ) -> xr.Dataset:
     """Correlated signed sources of like energy, of which the first follows a block design.
 
@@ -76,6 +105,10 @@ def fmri(
         A factor on the noise.
     head : bool
         Whether the voxels outside a round head are empty.
+    colour : (float, float)
+        The noise's correlation between successive frames, and its blur in voxels.
+    artefacts : bool
+        Whether to add three sources: motion at the rim, a pulse in the middle, and a drift.
 
     Returns
     -------
@@ -109,7 +142,14 @@ def fmri(
     courses[1:] += 0.25 * random.normal(size=(sources - 1, 1)) * courses[-2::-1]
     courses = _standard(courses) * _NOISE * random.uniform(1.3, 1.7, (sources, 1))
     names = ["task", *(f"network {number}" for number in range(1, sources))]
-    sequence = _scanned(random, maps, courses, noise, whole=not head)
+    if artefacts:
+        more = _artefacts(random, shape, time)
+        names, (images, curves) = [*names, *more], zip(*more.values(), strict=True)
+        maps, courses = (
+            np.array([*maps, *images]),
+            np.vstack([courses, 2 * _NOISE * _standard(np.array(curves))]),
+        )
+    sequence = _scanned(random, maps, courses, noise, not head, colour)
     phantom = with_truth(sequence, dict(zip(names, zip(maps, courses, strict=True), strict=True)))
     return phantom.assign(task=("time", task)).assign_attrs(method="st-local")
 

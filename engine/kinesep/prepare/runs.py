@@ -42,8 +42,7 @@ def join_runs(runs: Iterable[Any]) -> xr.DataArray:
     for number, run in enumerate(studies, 1):
         run = ordered_like(run, parts[0]) if parts else run
         time, durations = run["time"], run["frame_duration"].values
-        if parts and (difference := _difference(run, parts[0])):
-            raise InputError(f"run {number} differs from the first in {difference}")
+        check_alike(run, parts[0] if parts else run, number)
         middles = time.values - time.values[0] + durations[0] / 2 + clock
         middles = time.values if share_a_clock else middles
         clock = middles[-1] + durations[-1] / 2
@@ -61,6 +60,11 @@ def _follows(run: xr.DataArray, before: xr.DataArray) -> bool:
     lengths = run["frame_duration"].values[0], before["frame_duration"].values[-1]
     apart = run["time"].values[0] - before["time"].values[-1]
     return bool(run.time.units == "s" and apart >= 0.95 * np.mean(lengths))
+
+
+def check_alike(run: xr.DataArray, first: xr.DataArray, number: int) -> None:
+    if difference := _difference(run, first):
+        raise InputError(f"run {number} differs from the first in {difference}")
 
 
 def _difference(run: xr.DataArray, first: xr.DataArray) -> str:

@@ -24,10 +24,9 @@ class Selection:
         self.sequence = sequence
         self._values = np.ascontiguousarray(sequence.values).reshape(len(sequence), -1)
         survey = columns.survey(self._values)
+        self.whole_mean = survey.mean.reshape(allowed.shape)
         if options[common.AUTO_MASK]:
-            allowed = allowed & masks.body(
-                survey.mean.reshape(allowed.shape), len(space_of(sequence))
-            )
+            allowed = allowed & masks.body(self.whole_mean, len(space_of(sequence)))
         self.inside = self.grid = _alive(survey, allowed)
         if VIEW in sequence.dims:
             self.grid = _stacked(self.inside)
@@ -50,9 +49,9 @@ class Selection:
 
     def columns(self, span: slice, offset: np.ndarray) -> np.ndarray:
         """A float32 copy of these pixels' curves, less their offsets and divided by `unit`."""
-        pixels = self._columns[span]
+        pixels, offset = (np.ascontiguousarray(each[span]) for each in (self._columns, offset))
         out = np.empty((self.shape[0], len(pixels)), np.float32)
-        arguments = self._values, pixels, offset[span], 1 / self.unit, out
+        arguments = self._values, pixels, offset, 1 / self.unit, out
         across(columns.gather, len(out), *arguments, least=1 + 1_000_000 // len(pixels))
         return out
 

@@ -1,40 +1,30 @@
-"""Preparation for the methods whose sources are signed: detrend, centre, and reduce by SVD."""
+"""Preparation for the methods whose sources are signed: clean, centre, and reduce by SVD."""
 
 import threading
 import zlib
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import xarray as xr
+from scipy.linalg import block_diag
 
-from kinesep.errors import InputError
 from kinesep.methods import common_options as common
 from kinesep.methods.interface import Extra, Reduced
-from kinesep.methods.spatiotemporal.declarations import DETREND, RUNS
-from kinesep.numerics import spectrum
-from kinesep.numerics.threads import across
+from kinesep.methods.spatiotemporal import declarations as declared
+from kinesep.numerics import coloured_noise, spectrum
 from kinesep.options import Options
-from kinesep.prepare import scaling
-from kinesep.prepare.chain import Chain, Done
-from kinesep.prepare.runs import run_labels, run_spans
+from kinesep.prepare import confounds, scaling
+from kinesep.prepare.chain import Chain, Done, Outputs
+from kinesep.prepare.cleaning import Cleaned
+from kinesep.prepare.decomposition import Decomposition, decompose
+from kinesep.prepare.runs import run_labels
 from kinesep.prepare.selection import Selection, select_frames, select_pixels
 
-_MOST_AUTOMATIC = 40
-_KEPT_REDUCTIONS = 4
-# What is left of a pixel that is all trend, relative to its range: float32 rounding.
-_FLAT = 1e-5
-
-
-@dataclass(frozen=True)
-class _Reduction:
-    reduced: Reduced
-    wanted: int
-    deviation: np.ndarray
-    volume_means: np.ndarray
-    singular_values: np.ndarray
-    threshold: float
+MOST_AUTOMATIC = 60
+_MOST_KEPT = 8
+Kept = TypeVar("Kept")
 
 
 class Centred(NamedTuple):
@@ -44,136 +34,132 @@ class Centred(NamedTuple):
     selection: Selection
 
 
-_recent: dict[tuple, _Reduction] = {}
+_recent: dict[tuple, Any] = {}
 _lock = threading.Lock()
 
 
 def prepare_signed(sequence: xr.DataArray, options: Options) -> Chain[Centred]:
+    return clean(sequence, options).then(reduce)
+
+
+def clean(sequence: xr.DataArray, options: Options) -> Chain[Cleaned]:
     return (
         Chain(sequence, options)
         .then(label_runs)
         .then(select_frames)
         .then(select_pixels)
-        .then(reduce)
+        .then(partial(find_nuisances, sequence["time"].values))
     )
 
 
 def label_runs(sequence: xr.DataArray, options: Options) -> Done[xr.DataArray]:
-    return Done(sequence.assign_coords(run=("time", run_labels(sequence, options[RUNS]))))
+    return Done(sequence.assign_coords(run=("time", run_labels(sequence, options[declared.RUNS]))))
 
 
-def reduce(selection: Selection, options: Options) -> Done[Centred]:
+def find_nuisances(times: np.ndarray, selection: Selection, options: Options) -> Done[Cleaned]:
+    """`times` are those of the whole study, for which the confounds are given and kept."""
+    table, records = None, {}
+    if (given := options[declared.CONFOUNDS]) is not None:
+        table = confounds.as_table(given, len(times))
+        records = {name: Extra(*part) for name, part in confounds.recorded(table, times).items()}
+        table = table[np.isin(times, selection.sequence["time"].values)]
+    cleaned = Cleaned(selection, table, options)
+    return Done(cleaned, records=records, notes=cleaned.notes())
+
+
+def reduce(study: Cleaned, options: Options) -> Done[Centred]:
     """The reduction is nearly all of a fit's cost, so the last few are kept, by content."""
-    runs = run_spans(selection.sequence["run"].values)
-    if min(run.stop - run.start for run in runs) <= options[DETREND] + 1:
-        raise InputError(f"a run has too few frames for detrend={options[DETREND]}")
+    selection, bases = study.selection, [each.basis for each in study.nuisances]
+    parts = *selection.survey, selection.inside, *bases
     key = (
-        *(zlib.crc32(part.data) for part in (*selection.survey, selection.inside)),
+        *(zlib.crc32(np.ascontiguousarray(part).data) for part in parts),
         selection.inside.shape,
-        tuple(run.stop for run in runs),
-        *(
-            options[option.name]
-            for option in (common.BINNING, DETREND, common.SCALING, common.R_MAX)
-        ),
+        str(selection.sequence.attrs.get("affine")),
+        *(options[each.name] for each in (common.BINNING, common.SCALING, declared.SMOOTHING)),
     )
-    with _lock:
-        reduction = _recent.pop(key, None)
-    reduction = reduction or _reduce(_Detrended(selection, runs, options), options[common.R_MAX])
-    with _lock:
-        _recent[key] = reduction
-        for old in list(_recent)[:-_KEPT_REDUCTIONS]:
-            del _recent[old]
 
-    unit = 1 if options[common.SCALING] == "standardize" else selection.unit
-    floor = {"noise_threshold": unit * reduction.threshold}
+    def decomposed() -> tuple[Decomposition, np.ndarray, Outputs]:
+        study.load()
+        found = decompose(study.columns, study.shape)
+        return found, study.deviation, _removed(study, found.means)
+
+    def reduced() -> Reduced:
+        study.load()
+        spatial = svd.spatial(study.columns, study.shape[1], rank)
+        temporal = svd.temporal[:, :rank].copy()
+        return Reduced(temporal, svd.singular[:rank], spatial, study.runs, selection.grid)
+
+    svd, deviation, removed = _kept(key, decomposed)
+    wanted, available = options[common.R_MAX], svd.temporal.shape[1]
+    clear = None if wanted else _kept((key, "count"), partial(count_sources, svd, study))
+    wanted, notes = settled_rank(wanted, clear, available)
+    rank = min(wanted, available)
+    unit = 1 if study.standardize else selection.unit
     return Done(
-        Centred(reduction.reduced, selection),
-        partial(scaling.undone, selection.unit * reduction.deviation),
+        Centred(_kept((key, rank), reduced), selection),
+        partial(scaling.undone, selection.unit * deviation),
         {
             "baseline": Extra(("pixel",), selection.mean),
-            "global_signal": Extra(("time",), unit * reduction.volume_means),
-            "singular_values": Extra(("component",), unit * reduction.singular_values, attrs=floor),
+            "global_signal": Extra(("time",), unit * svd.means),
+            "singular_values": spectrum_of(unit * svd.singular, clear),
+            **removed,
         },
-        {"r_max": reduction.wanted},
-        spectrum.rank_notes(len(reduction.reduced.singular), reduction.wanted),
+        {"r_max": wanted},
+        notes,
     )
 
 
-class _Detrended:
-    """The study's columns with each run's polynomial trend removed, a chunk at a time."""
-
-    def __init__(self, selection: Selection, runs: tuple[slice, ...], options: Options) -> None:
-        self.selection, self.runs = selection, runs
-        self.standardize = options[common.SCALING] == "standardize"
-        self.deviation = np.ones(selection.shape[1])
-        self.trends = []
-        if options[DETREND] or len(runs) > 1:
-            for run in runs:
-                time = selection.sequence["time"].values[run]
-                position = np.interp(time, time[[0, -1]], [-1, 1])
-                basis = np.polynomial.legendre.legvander(position, options[DETREND])
-                self.trends.append((run, np.linalg.qr(basis)[0].astype(np.float32)))
-
-    def columns(self, span: slice) -> np.ndarray:
-        chunk = self.selection.columns(span, self.selection.mean)
-        removed = np.zeros(chunk.shape[1], np.float32)
-        for run, basis in self.trends:
-            trend = basis.T @ chunk[run]
-            chunk[run] -= basis @ trend
-            removed += (trend**2).sum(axis=0)
-        if self.standardize:
-            energy = np.einsum("ij,ij->j", chunk, chunk)
-            deviation = np.where(energy > _FLAT**2 * removed, np.sqrt(energy / len(chunk)), 1)
-            self.deviation[span] = deviation
-            chunk /= deviation
-        return chunk
+def count_sources(svd: Decomposition, study: Cleaned) -> int:
+    rank, bases = svd.temporal.shape[1], [each.basis for each in study.nuisances]
+    # Without noise there is no bulk to judge by, and all that is there is a source.
+    if (
+        rank
+        < (min(study.shape[0] - sum(basis.shape[1] for basis in bases), study.shape[1]) - 1) / 3
+    ):
+        return rank
+    return coloured_noise.count(svd.temporal * svd.singular[:rank], study.runs, bases)
 
 
-def _reduce(study: _Detrended, wanted: int | None) -> _Reduction:
-    frames, pixels = shape = study.selection.shape
-    totals = {}
-
-    def counted(span: slice) -> np.ndarray:
-        chunk = study.columns(span)
-        totals[span.start] = chunk @ np.ones(chunk.shape[1], np.float32)
-        return chunk
-
-    if frames <= pixels:
-        gram = spectrum.gram(counted, shape)
-        means = np.sum([totals[start] for start in sorted(totals)], axis=0, dtype=float) / pixels
-        whole = np.trace(gram)
-        gram -= pixels * np.outer(means, means)
-    else:
-        centred = study.columns(slice(None)).astype(float)
-        means, whole = centred.mean(axis=1), np.vdot(centred, centred)
-        centred -= means[:, None]
-        gram = centred.T @ centred
-    squares, vectors = (part[..., ::-1] for part in np.linalg.eigh(gram))
-    if squares[0] <= 1e-6 * whole or whole <= _FLAT**4 * frames * pixels:
-        raise InputError("nothing is left of the study once trends and means are removed")
-    singular = np.sqrt(np.maximum(squares, 0))
-    threshold = spectrum.noise_threshold(singular, shape)
-    available = spectrum.numerical_rank(squares)
-    if wanted is None:
-        wanted = min(max(int((singular > threshold).sum()), 2), available, _MOST_AUTOMATIC)
-    rank = min(wanted, available)
-    vectors = vectors[:, :rank]
-    if frames <= pixels:
-        temporal, spatial = vectors.copy(), _project(study, vectors / singular[:rank], means)
-    else:
-        temporal, spatial = centred @ vectors / singular[:rank], vectors.astype("f4", order="C")
-    reduced = Reduced(temporal, singular[:rank], spatial, study.runs, study.selection.grid)
-    return _Reduction(reduced, wanted, study.deviation, means, singular, threshold)
+def settled_rank(
+    given: int | None, clear: int | None, available: int
+) -> tuple[int, tuple[str, ...]]:
+    """`r_max`, and what to say of it. `clear` is the count, where that was left automatic."""
+    if given:
+        return given, spectrum.rank_notes(min(given, available), given)
+    wanted, notes = min(max(clear or 0, 2), available, MOST_AUTOMATIC), []
+    if not clear:
+        notes.append("Nothing stands clear of the noise: trust no source.")
+    elif clear > wanted:
+        notes.append(f"{clear} components stand clear of the noise; raise r_max to keep them all.")
+    return wanted, tuple(notes)
 
 
-def _project(study: _Detrended, directions: np.ndarray, means: np.ndarray) -> np.ndarray:
-    spatial = np.empty((study.selection.shape[1], directions.shape[1]), np.float32)
-    spans = spectrum.chunks(len(spatial))
-    single, shift = directions.astype(np.float32), (means @ directions).astype(np.float32)
+def spectrum_of(singular: np.ndarray, clear: int | None) -> Extra:
+    """With a `noise_threshold` that the counted ones pass."""
+    attrs = {}
+    if clear is not None:
+        attrs["noise_threshold"] = float(np.r_[1.1 * singular[0], singular, 0][clear:][:2].mean())
+    return Extra(("component",), singular, attrs=attrs)
 
-    def project(first: int, stop: int) -> None:
-        for span in spans[first:stop]:
-            spatial[span] = study.columns(span).T @ single - shift
 
-    across(project, len(spans))
-    return spatial
+def _removed(study: Cleaned, means: np.ndarray) -> Outputs:
+    """The volumes' means, the trends and the confounds, as images with curves, for `fitted`."""
+    selection, slow = study.selection, [n.basis[:, : n.slow].T for n in study.projected]
+    images = selection.placed(np.vstack([study.deviation.astype("f4"), *study.amounts]))
+    images.flags.writeable = False  # every later fit of this study shares it
+    curves = np.vstack([means, block_diag(*slow)] if slow else [means])
+    return {
+        "removed_images": selection.image(images, "removed"),
+        "removed_curves": Extra(("removed", "time"), selection.unit * curves),
+    }
+
+
+def _kept(key: tuple, compute: Callable[[], Kept]) -> Kept:
+    with _lock:
+        value = _recent.pop(key, None)
+    value = compute() if value is None else value
+    with _lock:
+        _recent[key] = value
+        for old in list(_recent)[:-_MOST_KEPT]:
+            del _recent[old]
+    return value

@@ -35,6 +35,7 @@ def prepare_tracer(sequence: xr.DataArray, options: Options) -> Chain[Posed]:
     if options[common.T1] is not None or options[common.T1_MAP] is not None:
         still = _as_concentration(still)
     chain = _from_arrival(still).then(leave_out_frames)
+    chain = replace(chain, options=options)
     if chain.settled["motion"] == "deformable":
         chain = chain.then(hold_unsteady_pixels)
     return chain.then(take_guidance).then(even_out).then(continue_from)

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -9,7 +10,7 @@ import kinesep as ks
 
 from ...session.downloads import file_name
 from ...session.session import Session
-from ...work import quantities
+from ...work import components, quantities
 from ...work.document import Work
 from .. import elements as ui
 from ..elements import Element
@@ -33,7 +34,7 @@ def tab(session: Session, result: xr.Dataset) -> Element:
     origin, copy = study.origin if session.may_see_paths else None, file_name(study, "-study.nc")
     path, answers = origin or (copy, {})
     has_arrays = bool(ks.settings_of(result).keys() - {"method", *result.attrs["options"]})
-    has_table = "quantities" in session.remembered or "quantities" in work.choices
+    has_table = work.recipe.signed or "quantities" in {*session.remembered, *work.choices}
     report = partial(
         download, file_name(study, "-report.html"), partial(_report, work, result, has_table)
     )
@@ -71,10 +72,10 @@ def _report(work: Work, result: xr.Dataset, has_table: bool, path: Path) -> None
     from ...export import save_report
     from ...views import findings, kidneys
 
-    found, view = (
-        has_table and quantities.for_report(result, work),
-        None,
-    )
+    found: Any = has_table and not work.recipe.signed and quantities.for_report(result, work)
+    view = None
+    if work.recipe.signed:
+        found = components.findings(result, work.task, components.own_marks(work, result))
     if isinstance(found, quantities.Renal) and found.curves is not None and found.table is not None:
         view = kidneys(found.curves, **found.timing)
     if isinstance(found, ks.Findings):
@@ -82,4 +83,11 @@ def _report(work: Work, result: xr.Dataset, has_table: bool, path: Path) -> None
     table, basis = (
         (None, found or "") if isinstance(found, str | bool) else (found.table, found.basis)
     )
-    save_report(result, path, table, title=work.study.title, basis=basis, view=view)
+    save_report(
+        components.as_shown(work, result),
+        path,
+        table,
+        title=work.study.title,
+        basis=basis,
+        view=view,
+    )

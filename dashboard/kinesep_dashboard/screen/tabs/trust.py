@@ -36,18 +36,15 @@ class Measures:
 
 def measure(study: Study, result: xr.Dataset) -> Measures:
     method = ks.METHODS[result.attrs["method"]]
-    if method.signed:
-        values = result["singular_values"]
-        floor = float(values.attrs["noise_threshold"])
-        return Measures(values.values, floor, int((values > floor).sum()), None)
     preparing = {option.name for option in method.options if option.prepares}
+    preparing |= {"method", "scaling"} if method.signed else set()
     settings = {name: v for name, v in ks.settings_of(result).items() if name in preparing}
     spectrum = ks.singular_values(study.sequence, **settings)
     return Measures(
         spectrum["singular_values"].values,
         float(spectrum["noise_floor"]),
         int(spectrum["suggested_rank"]),
-        ks.residuals(study.sequence, result),
+        None if method.signed else ks.residuals(study.sequence, result),
     )
 
 

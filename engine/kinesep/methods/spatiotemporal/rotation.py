@@ -15,9 +15,12 @@ from kinesep.options import Options
 Side = Callable[[Reduced], np.ndarray]
 
 _TIME_LAGS = range(1, 13)
-_LONG_LAGS = range(1, 25)
+_LONG_LAGS = range(1, 49)
 _SPACE_LAGS = (1, 2, 4, 8)
-_TILE_SIDE = 6
+# Tiles are as large as leaves this many of them, within these sides.
+_TILES, _TILE_SIDES = 200, (3, 6)
+# The maps of small singular values hold more noise, so they count by this power of their value.
+_FAINT_MAPS = 0.25
 
 
 def time_lags(study: Reduced) -> np.ndarray:
@@ -41,7 +44,9 @@ def space_cumulants(study: Reduced) -> np.ndarray:
 
 
 def space_tiles(study: Reduced) -> np.ndarray:
-    return conditions.tiled(study.spatial, study.grid, _TILE_SIDE)
+    axes = max(sum(size > 1 for size in study.grid.shape), 1)
+    side = np.clip(round((len(study.spatial) / _TILES) ** (1 / axes)), *_TILE_SIDES)
+    return conditions.tiled(study.spatial, study.grid, int(side))
 
 
 def _conditions(study: Reduced, side: Side, power: float) -> np.ndarray:
@@ -69,18 +74,20 @@ def rotate(
     whiten: bool,
     usual_weight: float = 0.5,
 ) -> Iterator[Step]:
-    """W = U S^g R and H = R' S^(1 - g) V'. With `whiten`, R is found from U and V themselves."""
+    """W = U S^g R and H = R' S^(1 - g) V'. With `whiten`, R is found from U and V, nearly bare."""
     weight = usual_weight if (given := options[TEMPORAL_WEIGHT]) is None else given
-    split = 1 - weight if (given := options[ENERGY_SPLIT]) is None else given
+    usual_split = 1 - weight / (2 if whiten else 1)
+    split = usual_split if (given := options[ENERGY_SPLIT]) is None else given
     settled = {"temporal_weight": weight, "energy_split": split}
+    powers = (0.0, _FAINT_MAPS) if whiten else (split, 1 - split)
     if study.grid.ndim == 1:
         # A list of regions or edges has no neighbours.
         in_space = space_cumulants
-    sides = ((in_time, weight, split), (in_space, 1 - weight, 1 - split))
+    sides = tuple(zip((in_time, in_space), (weight, 1 - weight), powers, strict=True))
 
     def steps() -> Iterator[Step]:
         sets = [
-            share**0.5 * _conditions(study, side, 0 if whiten else power)
+            share**0.5 * _conditions(study, side, power)
             for side, share, power in sides
             if share > 0
         ]

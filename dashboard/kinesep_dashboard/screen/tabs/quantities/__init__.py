@@ -4,12 +4,13 @@ import kinesep as ks
 
 from ....session.session import Session
 from ....work.kinetics import DCE, LIVER, MODELS
-from ....work.quantities import PET, RENAL, choices_of, decide
+from ....work.quantities import FMRI, PET, RENAL, choices_of, decide
 from ... import elements as ui
 from ...elements import Element
-from . import kinetics, pet, renal
+from . import components, kinetics, pet, renal
 
 PAGES = {RENAL: renal.page, PET: pet.page} | dict.fromkeys((MODELS, DCE, LIVER), kinetics.page)
+PAGES[FMRI] = components.page
 
 
 def tab(session: Session) -> Element:

@@ -7,19 +7,21 @@ import xarray as xr
 
 import kinesep as ks
 
+from ....session.messages import with_labels
 from ....session.session import Session
+from ....work.components import threshold_of
 from ....work.document import choose
 from ... import elements as ui
 from ... import plots
 from ...elements import Element
+from ...noise import noise_of
 from .common import true_curves
 
 ROWS = 10
-THRESHOLD = 2.5
 
 
 def maps(session: Session, fit: xr.Dataset) -> Element:
-    threshold, labels = session.work.choices.get("threshold", THRESHOLD), plots.labels_of(fit)
+    threshold, labels = threshold_of(session.work), plots.labels_of(fit)
     z, top = plots.planes(session, fit["z_maps"]), max(2 * threshold, 6)
     mean = plots.planes(session, fit.get("mean_image", fit["baseline"]))
     layers = [
@@ -28,6 +30,12 @@ def maps(session: Session, fit: xr.Dataset) -> Element:
             "mean_image", mean, "greys", 0, 1.6 * max(float(mean.max()), 0) or 1, under_all=True
         ),
         plots.layer("z_maps", np.where(np.abs(z) < threshold, np.nan, z), "z", -top, top),
+    ]
+
+    noise = noise_of(session) if fit is session.work.result else {}
+    titles = [
+        f"{name}{' noise' * (n in noise)}"
+        for name, n in zip(plots.titles_of(fit), labels, strict=True)
     ]
 
     def turn_to(label: int) -> None:
@@ -43,7 +51,7 @@ def maps(session: Session, fit: xr.Dataset) -> Element:
             session,
             "z_maps",
             layers,
-            plots.titles_of(fit),
+            titles,
             labels,
             {"point": turn_to} if len(labels) > ROWS else None,
         ),
@@ -62,17 +70,24 @@ def courses(session: Session, fit: xr.Dataset) -> Element:
         dict(zip(labels, rows, strict=True)),
         dict(zip(labels, places.tolist(), strict=True)),
     )
-    task, remark = session.work.task, ""
-    if task is not None and np.ptp(regressor := task.sel(time=times).values):
-        r = ks.task_correlation(fit, regressor).to_series()
-        best = r.abs().idxmax()
-        names = [f"{name}   r = {r[label]:.2f}" for name, label in zip(names, labels, strict=True)]
-        remark = f"Task (grey): source {best}, r = {r[best]:.2f}."
-        if best in labels:
-            expected = _to_height(np.sign(r[best]) * (regressor - regressor.mean()), 0.3)
-            marks.append(
-                plots.line("task", times, expected - labels.index(best), width=6, alpha=0.35)
-            )
+    remark = ""
+    if (task := session.work.task) is not None:
+        try:
+            found = ks.task_correlation(fit, task[:1]).isel(trial_type=0)
+        except ks.InputError as refusal:
+            verdict = with_labels(f"No task is marked: {refusal}.", fit.attrs["method"])
+        else:
+            r = found.to_series()
+            best, delay = r.abs().idxmax(), found["delay"].values[r.abs().argmax()]
+            names = [f"{name}   r = {r[n]:.2f}" for name, n in zip(names, labels, strict=True)]
+            lag = f", {abs(delay):g} s {'late' if delay > 0 else 'early'}" * bool(delay)
+            remark = f"Task (grey): source {best}, r = {r[best]:.2f}{lag}."
+            if best in labels:
+                response = np.interp(times - delay, task["time"], task[0])
+                expected = _to_height(np.sign(r[best]) * (response - response.mean()), 0.3)
+                marks.append(
+                    plots.line("task", times, expected - labels.index(best), width=6, alpha=0.35)
+                )
     marks += plots.source_lines("courses", labels, times, rows + places[:, None], width=1.2)
     marks += [
         plots.title("course_titles", times[0], 0.28 + place, label, text=name, anchor="bottom_left")
@@ -127,13 +142,13 @@ def spectra(session: Session, fit: xr.Dataset) -> Element:
 
 def singular_values(session: Session, fit: xr.Dataset) -> Element:
     values, kept = fit["singular_values"], fit.sizes["source"]
-    floor = float(values.attrs["noise_threshold"])
+    floor = values.attrs.get("noise_threshold", np.nan)  # only an automatic count measures it
     above = int((values.values > floor).sum())
     return ui.card(
         "singular",
         ui.heading("Singular values"),
         plots.spectrum("singular_values", values.values, floor, kept, max(kept, above), minor=True),
-        ui.remark(f"{above} above the noise, {kept} kept (blue)"),
+        ui.remark(f"{above} above the noise, " * np.isfinite(floor).item() + f"{kept} kept (blue)"),
     )
 
 
