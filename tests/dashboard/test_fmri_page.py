@@ -56,7 +56,7 @@ def test_marks_reach_every_download_and_outlast_a_workspace(desk, tmp_path):
     assert about["task_delay"][np.argmax(about["task_correlation"])] == pytest.approx(-5, abs=0.6)
 
     desk.session.see(tab="Quantities")
-    desk.wait_for("R with house")
+    desk.wait_for("“house” r")
     table = pd.read_csv(desk.download("Download CSV", tmp_path))
     np.testing.assert_allclose(table["task r"], about["task_correlation"], atol=1e-6)
     assert table.noise.notna().tolist() == noise.tolist()
@@ -64,7 +64,7 @@ def test_marks_reach_every_download_and_outlast_a_workspace(desk, tmp_path):
     report = desk.download("Download report", tmp_path).read_text("utf-8")
     assert "3.2" in report.split("|z|")[1][:20]
     assert f"r = {max(about['task_correlation']):.2f}" in report
-    assert "with &lt;b&gt;" in report
+    assert "“&lt;b&gt;” r" in report
 
 
 def test_one_runs_events_mark_nothing_until_each_run_has_its_own():

@@ -158,7 +158,7 @@ def test_the_count_allows_for_coloured_noise(colour, sources):
         assert abs(ks.separate(phantom, "st-local", **options).sizes["source"] - sources) <= 3
 
 
-@pytest.mark.parametrize("colour", [(0, 0), (0.6, 0.7)])
+@pytest.mark.parametrize("colour", [(0, 0), (0.6, 0.7), (0.6, 1.5)])
 @pytest.mark.parametrize("options", [{}, {"high_pass": 0.01, "low_pass": 0.1}])
 def test_a_thousand_frames_of_noise_give_no_trusted_source(colour, options):
     noise = ks.phantoms.fmri(shape=(32, 32), frames=1000, sources=1, noise=1e4, colour=colour)

@@ -85,7 +85,7 @@ def findings(
         else:
             whole, *types = r.transpose("trial_type", ...)
             values = {"task r": whole, f"delay ({r['delay'].units})": whole["delay"]}
-            values |= {f"r with {each['trial_type'].item()}": each for each in types}
+            values |= {f"“{each['trial_type'].item()}” r": each for each in types}
             basis = "Each r is at the delay that suits it best, within 8 s."
     values |= {words: proposal[name] for name, words in _FEATURES.items()}
     wide = pd.DataFrame({name: each.values for name, each in values.items()}).dropna(axis=1)

@@ -40,7 +40,7 @@ class Cleaned:
         if self._options[SMOOTHING] and not self._smooth.size:
             self._smooth = _smoothed(self.selection, self._options)
 
-    def columns(self, span: slice) -> np.ndarray:
+    def columns(self, span: slice | np.ndarray) -> np.ndarray:
         if self._smooth.size:
             chunk = self._smooth[:, span].copy()
         else:

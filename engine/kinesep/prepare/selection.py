@@ -47,7 +47,7 @@ class Selection:
         """Images on the study's own grid, for a result."""
         return Extra((*dims, *map(str, self.sequence.dims[1:])), values)
 
-    def columns(self, span: slice, offset: np.ndarray) -> np.ndarray:
+    def columns(self, span: slice | np.ndarray, offset: np.ndarray) -> np.ndarray:
         """A float32 copy of these pixels' curves, less their offsets and divided by `unit`."""
         pixels, offset = (np.ascontiguousarray(each[span]) for each in (self._columns, offset))
         out = np.empty((self.shape[0], len(pixels)), np.float32)

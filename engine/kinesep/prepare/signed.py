@@ -13,16 +13,15 @@ from scipy.linalg import block_diag
 from kinesep.methods import common_options as common
 from kinesep.methods.interface import Extra, Reduced
 from kinesep.methods.spatiotemporal import declarations as declared
-from kinesep.numerics import coloured_noise, spectrum
 from kinesep.options import Options
 from kinesep.prepare import confounds, scaling
 from kinesep.prepare.chain import Chain, Done, Outputs
 from kinesep.prepare.cleaning import Cleaned
+from kinesep.prepare.counting import count_sources, settled_rank, spectrum_of
 from kinesep.prepare.decomposition import Decomposition, decompose
 from kinesep.prepare.runs import run_labels
 from kinesep.prepare.selection import Selection, select_frames, select_pixels
 
-MOST_AUTOMATIC = 60
 _MOST_KEPT = 8
 Kept = TypeVar("Kept")
 
@@ -81,7 +80,7 @@ def reduce(study: Cleaned, options: Options) -> Done[Centred]:
     def decomposed() -> tuple[Decomposition, np.ndarray, Outputs]:
         study.load()
         found = decompose(study.columns, study.shape)
-        return found, study.deviation, _removed(study, found.means)
+        return found, study.deviation.copy(), _removed(study, found.means)
 
     def reduced() -> Reduced:
         study.load()
@@ -107,39 +106,6 @@ def reduce(study: Cleaned, options: Options) -> Done[Centred]:
         {"r_max": wanted},
         notes,
     )
-
-
-def count_sources(svd: Decomposition, study: Cleaned) -> int:
-    rank, bases = svd.temporal.shape[1], [each.basis for each in study.nuisances]
-    # Without noise there is no bulk to judge by, and all that is there is a source.
-    if (
-        rank
-        < (min(study.shape[0] - sum(basis.shape[1] for basis in bases), study.shape[1]) - 1) / 3
-    ):
-        return rank
-    return coloured_noise.count(svd.temporal * svd.singular[:rank], study.runs, bases)
-
-
-def settled_rank(
-    given: int | None, clear: int | None, available: int
-) -> tuple[int, tuple[str, ...]]:
-    """`r_max`, and what to say of it. `clear` is the count, where that was left automatic."""
-    if given:
-        return given, spectrum.rank_notes(min(given, available), given)
-    wanted, notes = min(max(clear or 0, 2), available, MOST_AUTOMATIC), []
-    if not clear:
-        notes.append("Nothing stands clear of the noise: trust no source.")
-    elif clear > wanted:
-        notes.append(f"{clear} components stand clear of the noise; raise r_max to keep them all.")
-    return wanted, tuple(notes)
-
-
-def spectrum_of(singular: np.ndarray, clear: int | None) -> Extra:
-    """With a `noise_threshold` that the counted ones pass."""
-    attrs = {}
-    if clear is not None:
-        attrs["noise_threshold"] = float(np.r_[1.1 * singular[0], singular, 0][clear:][:2].mean())
-    return Extra(("component",), singular, attrs=attrs)
 
 
 def _removed(study: Cleaned, means: np.ndarray) -> Outputs:

@@ -18,10 +18,11 @@ from kinesep.options import Options
 from kinesep.prepare import scaling
 from kinesep.prepare.chain import Chain, Done
 from kinesep.prepare.cleaning import Cleaned
+from kinesep.prepare.counting import count_sources, settled_rank, spectrum_of
 from kinesep.prepare.decomposition import decompose
 from kinesep.prepare.runs import run_spans
 from kinesep.prepare.selection import Selection, select_pixels
-from kinesep.prepare.signed import Centred, count_sources, settled_rank, spectrum_of
+from kinesep.prepare.signed import Centred
 
 # Faint shared sources must outlast the noise of the first sessions.
 _KEPT_PER_SOURCE, _LEAST_KEPT = 3, 100

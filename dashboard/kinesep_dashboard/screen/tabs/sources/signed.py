@@ -34,8 +34,7 @@ def maps(session: Session, fit: xr.Dataset) -> Element:
 
     noise = noise_of(session) if fit is session.work.result else {}
     titles = [
-        f"{name}{' noise' * (n in noise)}"
-        for name, n in zip(plots.titles_of(fit), labels, strict=True)
+        f"{name}{' ×' * (n in noise)}" for name, n in zip(plots.titles_of(fit), labels, strict=True)
     ]
 
     def turn_to(label: int) -> None:
@@ -46,7 +45,9 @@ def maps(session: Session, fit: xr.Dataset) -> Element:
     move = partial(session.do, lambda work, z: choose(work, threshold=z), gesture="threshold")
     return ui.card(
         "maps",
-        ui.heading("Source maps", "z-scores on the mean image: warm above 0, cold below"),
+        ui.heading(
+            "Source maps", "z-scores on the mean image: warm above 0, cold below. × is noise"
+        ),
         plots.tiles(
             session,
             "z_maps",
@@ -75,7 +76,7 @@ def courses(session: Session, fit: xr.Dataset) -> Element:
         try:
             found = ks.task_correlation(fit, task[:1]).isel(trial_type=0)
         except ks.InputError as refusal:
-            verdict = with_labels(f"No task is marked: {refusal}.", fit.attrs["method"])
+            remark = with_labels(f"No task is marked: {refusal}.", fit.attrs["method"])
         else:
             r = found.to_series()
             best, delay = r.abs().idxmax(), found["delay"].values[r.abs().argmax()]
@@ -103,12 +104,13 @@ def courses(session: Session, fit: xr.Dataset) -> Element:
     )
     return ui.card(
         "courses",
-        ui.heading("Time courses", remark),
-        plots.time_chart(session, "courses", marks, y=(0.4 - len(labels), 0.8), bare=True),
+        ui.heading("Time courses"),
+        remark and ui.remark(remark),
+        plots.time_chart(session, "courses", marks, y=(0.4 - len(labels), 1.0), bare=True),
         ui.row(
-            ui.remark(verdict or "Each is drawn to its own scale.", "grow"),
+            ui.remark(verdict or "Each is drawn to its own scale."),
             count > ROWS and pager,
-            css="foot",
+            css="foot wrap apart",
         ),
     )
 
@@ -126,17 +128,18 @@ def spectra(session: Session, fit: xr.Dataset) -> Element:
     marks = plots.source_lines("spectra", labels, frequency.values, rows, width=1.2)
     axes = {
         "x": (0, float(frequency[-1])),
-        "y": (0.4 - len(labels), 0.8),
+        "y": (0.4 - len(labels), 1.0),
         "bare": True,
         "minor": True,
     }
     return ui.card(
         "spectra",
         ui.heading("Spectra"),
+        session.work.task is not None and ui.remark("\N{NO-BREAK SPACE}"),  # level with the courses
         plots.chart(
             "spectra", marks, None, x_label=f"Frequency ({frequency.attrs['units']})", **axes
         ),
-        ui.row(ui.remark("Power, each to its own scale."), css="foot"),
+        ui.row(ui.remark("Own scales."), css="foot"),
     )
 
 
