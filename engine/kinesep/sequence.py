@@ -162,6 +162,11 @@ def is_tomographic(sequence: xr.DataArray) -> bool:
     return is_volume or str(sequence.attrs.get("units")).lower().endswith(("/ml", "/cc"))
 
 
+def without_single_slice(values: np.ndarray) -> np.ndarray:
+    """A file's (time, 1, y, x) is a planar study."""
+    return values[:, 0] if values.ndim == 4 and values.shape[1] == 1 else values
+
+
 def space_of(data: xr.DataArray) -> list[str]:
     """The axes along which pixels are neighbours."""
     return [str(dim) for dim in data.dims if dim not in ("time", "source", VIEW)]

@@ -15,7 +15,7 @@ from kinesep.errors import InputError, TimingError
 from kinesep.io.formats import COMPANIONS, beside
 from kinesep.io.nuclides import half_life_of
 from kinesep.io.request import Request, choose
-from kinesep.sequence import UNKNOWN_VIEW, build_sequence, check_size
+from kinesep.sequence import UNKNOWN_VIEW, build_sequence, check_size, without_single_slice
 
 _LONGEST_HEADER, _BLOCK = 2**22, 2048
 _TYPES = {
@@ -164,7 +164,7 @@ def read(file: Path, request: Request) -> xr.DataArray:
     if across and down:
         attrs["affine"] = np.diag([across, down, step or across, 1])
     return build_sequence(
-        values[:, 0] if shape[0] == 1 else values,
+        without_single_slice(values),
         starts=starts,
         durations=durations if is_timed else None,
         attrs=attrs,

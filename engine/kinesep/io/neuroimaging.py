@@ -13,7 +13,7 @@ from kinesep.errors import InputError
 from kinesep.io.endings import suffix
 from kinesep.io.request import Request, choose
 from kinesep.io.timing import Timing, from_instants, from_step
-from kinesep.sequence import build_sequence, check_size, study_attrs
+from kinesep.sequence import build_sequence, check_size, study_attrs, without_single_slice
 
 _AFNI_UNITS = {77001: "ms", 77002: "s"}
 
@@ -32,7 +32,7 @@ def read(file: Path, request: Request) -> xr.DataArray:
     values, affine = _oriented(file, image)
     values = values if np.array_equal(chosen, range(frames)) else values[chosen]
     return build_sequence(
-        values[:, 0] if values.shape[1] == 1 else values,
+        without_single_slice(values),
         starts=starts,
         durations=durations,
         attrs={"affine": affine},

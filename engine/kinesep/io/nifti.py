@@ -22,7 +22,13 @@ from kinesep.io.request import Request
 from kinesep.io.sif import read_sif
 from kinesep.io.timing import from_sidecar, from_step, injection_of
 from kinesep.methods.registry import is_signed
-from kinesep.sequence import UNKNOWN_VIEW, build_sequence, check_size, study_attrs
+from kinesep.sequence import (
+    UNKNOWN_VIEW,
+    build_sequence,
+    check_size,
+    study_attrs,
+    without_single_slice,
+)
 
 _SIDECAR_ATTRS = {
     "Units": "units",
@@ -65,7 +71,7 @@ def read(file: Path, request: Request) -> xr.DataArray:
     if (gain := decay_gain(fields)) != 1:
         values = values * gain
     return build_sequence(
-        values[:, 0] if values.shape[1] == 1 else values,
+        without_single_slice(values),
         starts=starts,
         durations=durations,
         attrs=attrs,

@@ -10,7 +10,7 @@ import xarray as xr
 from kinesep.errors import InputError, TimingError
 from kinesep.io.request import Request
 from kinesep.io.timing import Timing, from_instants, from_step, unit_of
-from kinesep.sequence import build_sequence, check_size, study_attrs
+from kinesep.sequence import build_sequence, check_size, study_attrs, without_single_slice
 
 _IN_SPACE = ("domain", "space")
 _SPACES = {
@@ -32,7 +32,7 @@ def read(file: Path, request: Request) -> xr.DataArray:
     starts, durations = timing or (None, None)
     values = np.moveaxis(nrrd.read(str(file))[0], axis, -1).T
     return build_sequence(
-        np.ascontiguousarray(values[:, 0] if values.ndim == 4 and values.shape[1] == 1 else values),
+        np.ascontiguousarray(without_single_slice(values)),
         starts=starts,
         durations=durations,
         attrs=_geometry(header, axis),

@@ -16,7 +16,7 @@ from kinesep.io.bids import fields_of
 from kinesep.io.parsing import parsing
 from kinesep.io.request import Request
 from kinesep.io.timing import from_sidecar
-from kinesep.sequence import build_sequence, check_size
+from kinesep.sequence import build_sequence, check_size, without_single_slice
 
 
 def alike(files: list[Path]) -> list[list[Path]]:
@@ -56,7 +56,7 @@ def read(files: list[Path], request: Request) -> xr.DataArray:
         with parsing(file):
             volume[:] = nifti.read_image(file, None).values * nifti.decay_gain(own)
     return build_sequence(
-        values[:, 0] if shape[1] == 1 else values,
+        without_single_slice(values),
         starts=starts,
         durations=durations,
         attrs=nifti.attrs_of(image, fields[0]),

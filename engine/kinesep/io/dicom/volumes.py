@@ -14,7 +14,7 @@ from kinesep.io.dicom.parts import in_a_row
 from kinesep.io.dicom.scales import RATES
 from kinesep.io.dicom.slice_headers import Slice
 from kinesep.io.request import Request
-from kinesep.sequence import build_sequence, check_size
+from kinesep.sequence import build_sequence, check_size, without_single_slice
 
 
 def read_volumes(series: list[list[Slice]], request: Request) -> xr.DataArray:
@@ -53,7 +53,7 @@ def read_volumes(series: list[list[Slice]], request: Request) -> xr.DataArray:
             if entry.scale.intercept:
                 target += entry.scale.intercept * gain
     return build_sequence(
-        values[:, 0] if shape[1] == 1 else values,
+        without_single_slice(values),
         starts=starts + np.round(np.nan_to_num(began - injection), 5),
         durations=durations if is_timed else None,
         attrs=attrs
