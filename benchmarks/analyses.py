@@ -48,9 +48,8 @@ def of_a_tracer_fit(study, folder):
 def of_a_signed_fit(study, regions):
     result = ks.separate(study, "st-local", r_max=study.sizes["source"])
     sessions = ks.phantoms.connectivity_sessions(SEED, regions=regions, sessions=regions // 2)
-    task = ks.task_regressor(result.time.values, [20, 100, 180], [20] * 3)
     yield "`spectra`", lambda: ks.spectra(result)
-    yield "`task_correlation`", lambda: ks.task_correlation(result, task)
+    yield "`task_correlation`", lambda: ks.task_correlation(result, study.task)
     yield "`dynamic_connectivity`", lambda: ks.dynamic_connectivity(sessions.curves)
 
 

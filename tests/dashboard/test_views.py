@@ -69,6 +69,11 @@ def test_signed_sources_are_thresholded_and_their_truth_takes_their_sign():
     assert np.corrcoef(estimate["signal"], truth["signal"])[0, 1] > 0.9
 
 
+def test_no_states_say_so():
+    found = ks.dynamic_connectivity(np.random.default_rng(0).normal(size=(200, 5)))
+    assert "No states" in plotted(views.connectivity_states(found), hv.Div)[0].data
+
+
 def test_a_volume_shows_its_fitted_slices_side_by_side():
     images = np.random.default_rng(0).random((1, 6, 3, 3), np.float32)
     mask = np.zeros((6, 3, 3), bool)

@@ -189,6 +189,14 @@ def test_the_delay_is_found_and_each_type_has_its_source(delay):
     np.testing.assert_allclose(plain, np.corrcoef(result.curves, curves[0])[-1, :2])
 
 
+def test_a_task_may_end_early_if_that_is_said_and_may_stay_on(spoilt):
+    result, time = spoilt[1], spoilt[1].time.values
+    with pytest.raises(ks.InputError, match="one run's"):
+        ks.task_correlation(result, early := ks.task_regressor(time, [20, 70], 22))
+    assert ks.task_correlation(result, early, ends_early=True).max() > 0.3
+    assert abs(ks.task_correlation(result, ks.task_regressor(time, 100, 1000))).max() > 0.5
+
+
 def test_the_real_task_is_marked_with_all_defaults(data_dir):
     folder = data_dir / "fmri-task"
     bold, mask = ks.read(folder / "bold.nii.gz"), ks.read_mask(folder / "mask.nii.gz")
@@ -222,6 +230,9 @@ def test_artefacts_are_proposed_for_their_own_reasons(spoilt):
         label["pulse"]: "too fast",
         label["drift"]: "a drift",
     }
+    air = np.abs(np.random.default_rng(0).normal(0, 5, phantom.sequence.shape))
+    unmasked = ks.separate(phantom.sequence + air, "st-local", r_max=8)
+    assert (ks.propose_noise(unmasked).reason == "lies at the edge").sum() == 1
     table = fmriprep_table(200).assign(trans_x=phantom.curves.sel(source="motion").values)
     told = ks.propose_noise(result, table.assign(global_signal=phantom.task.values))
     assert "confound" in told.reason.sel(source=label["motion"]).item()

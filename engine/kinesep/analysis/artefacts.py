@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from scipy.fft import dct
-from scipy.ndimage import binary_erosion
+from scipy.ndimage import binary_erosion, binary_fill_holes
 
 from kinesep.analysis.editing import checked_labels
 from kinesep.analysis.fitted import corrected
@@ -18,13 +18,13 @@ from kinesep.methods.registry import METHODS, is_signed
 from kinesep.numerics import spectrum
 from kinesep.options import resolve
 from kinesep.prepare import confounds as tables
-from kinesep.prepare.masks import body
 from kinesep.prepare.runs import run_labels, run_spans
 from kinesep.prepare.signed import clean
 from kinesep.sequence import as_sequence
 
 # The haemodynamic response passes little above the one, and scanners drift below the other.
 _FAST_HERTZ, _SLOW_HERTZ = 0.1, 0.005
+_AIR = 0.15  # of a bright voxel
 # Each feature, the most that a signal has of it, and what more of it is called.
 _LIMITS = {
     "confound_r": (0.7, "follows a confound"),
@@ -92,7 +92,9 @@ def _edge_share(result: xr.Dataset) -> np.ndarray:
     """What lies in the brain's two outer voxels or beyond, over what an even map would have."""
     inside = result["mask"].values
     mean = result.get("mean_image", result["baseline"]).values
-    brain = inside & body(mean, inside.ndim) if inside.all() else inside
+    # A scan that was not masked has air around the brain; one without its mean has only the mask.
+    is_air = (mean < _AIR * np.quantile(mean[inside], 0.98)) & (mean[inside].min() >= 0)
+    brain = binary_fill_holes((inside & ~is_air).squeeze()).reshape(inside.shape)
     # Where the field of view cuts the brain, there is no edge.
     edge = ~binary_erosion(brain, iterations=2, border_value=1)[inside]
     if inside.ndim < 2 or not 0 < (even := edge.mean()) < 0.9:

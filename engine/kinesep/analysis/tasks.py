@@ -109,21 +109,23 @@ def task_design(study: Any, events: xr.Dataset | Sequence[xr.Dataset]) -> xr.Dat
 
 def _check_covers(regressor: np.ndarray, time: xr.DataArray) -> None:
     """Otherwise whichever drift sets the first run apart would be taken for the task."""
-    if not (np.isfinite(regressor).all() and np.ptp(regressor)):
-        raise InputError("the regressor must be finite and must vary")
-    changes = np.flatnonzero(np.abs(np.diff(regressor)) > 1e-3 * np.ptp(regressor))
-    last, first, end = time.values[[changes.max(initial=0), 0, -1]]
+    moving = np.abs(regressor - regressor[-1]) > 1e-3 * np.ptp(regressor)
+    last, first, end = time.values[[np.flatnonzero(moving)[-1], 0, -1]]
     runs = run_spans(run_labels(time, None))
     is_short = end - last > max(_SILENT_SECONDS, _SILENT_SHARE * (end - first))
     # The response to a run's last event may reach a little into the next.
-    if is_short or (len(runs) > 1 and last < min(time.values[runs[-1]][0] + 30, end - 30)):
+    misses_a_run = len(runs) > 1 and last < min(time.values[runs[-1]][0] + 30, end - 30)
+    # A stimulus that stays on has not ended.
+    if (is_short or misses_a_run) and regressor[-1] < regressor.min() + np.ptp(regressor) / 2:
         raise InputError(
-            f"the task ends at {last:.0f} and the study at {end:.0f} {time.units}, "
-            "as if its events were one run's; give each run's events, or set time_range"
+            f"the task ends at {last:.0f} and the study at {end:.0f} {time.units}, as if its "
+            "events were one run's; give each run's events, or set time_range"
         )
 
 
-def task_correlation(result: xr.Dataset, regressor: Any, *, max_delay: float = 8.0) -> xr.DataArray:
+def task_correlation(
+    result: xr.Dataset, regressor: Any, *, max_delay: float = 8.0, ends_early: bool = False
+) -> xr.DataArray:
     """How closely each curve follows a task, at the delay that suits it best.
 
     Parameters
@@ -136,6 +138,8 @@ def task_correlation(result: xr.Dataset, regressor: Any, *, max_delay: float = 8
     max_delay : float
         How much earlier or later the response may come, in seconds. Without timing, a frame counts
         as 2 s. With 0 there is no search.
+    ends_early : bool
+        Whether the task is meant to end long before the study, which is otherwise refused.
 
     Returns
     -------
@@ -164,7 +168,10 @@ def task_correlation(result: xr.Dataset, regressor: Any, *, max_delay: float = 8
         raise InputError(
             f"the regressor has {values.size} values, but the fit has {len(time)} frames"
         )
-    _check_covers(values[0], time)
+    if not (np.isfinite(values).all() and np.ptp(values[0])):
+        raise InputError("the regressor must be finite and must vary")
+    if not ends_early:
+        _check_covers(values[0], time)
     steps = np.arange(round(max_delay / _DELAY_STEP) + 1) * _DELAY_STEP
     # From no delay outwards, so that of equals the least wins.
     delays = np.column_stack([steps, -steps]).ravel()[1:] / (1 if time.units == "s" else 2) + 0

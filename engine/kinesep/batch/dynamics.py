@@ -1,6 +1,7 @@
 """Dynamic connectivity in one call, from sessions to patterns and states."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import xarray as xr
@@ -56,41 +57,37 @@ def dynamic_connectivity(
     >>> round(ks.dynamic_connectivity(phantom.curves, count=3).occupancy.sum().item(), 6)
     1.0
     """
-    sessions, parts, notes = list(sessions) if isinstance(sessions, Iterator) else sessions, [], []
-    if next(sessions_of(sessions), [xr.DataArray()])[0].ndim > 2:
+    if isinstance(sessions, Iterator):
+        sessions = list(sessions)  # images are gone through twice
+    maps, notes = [], list[str]()
+    if any(first.ndim > 2 for first, _ in islice(sessions_of(sessions), 1)):
         group = separate_group(sessions, **options)
-        courses, notes = (
-            regional_time_courses(sessions, group, options.get("confounds")),
-            group.attrs["notes"],
-        )
-        maps = group["z_maps"].rename(source="region").rename("maps")
-        parts.append(maps.assign_attrs(study_attrs(group.attrs)))
+        courses = regional_time_courses(sessions, group, options.get("confounds"))
+        z_maps = group["z_maps"].rename(source="region").rename("maps")
+        maps, notes = [z_maps.assign_attrs(study_attrs(group.attrs))], group.attrs["notes"]
         if isinstance(drop, str) and drop == "noise":
             drop = group["source"].values[propose_noise(group)["is_noise"].values].tolist()
-            notes = [*notes, f"Maps {drop} were proposed as noise, and left out."]
+            notes.append(f"Maps {drop} were proposed as noise, and left out.")
     elif options or isinstance(drop, str):
-        raise InputError(
-            f"{', '.join(options) or drop!r} would apply to images, not to time courses"
-        )
+        given = ", ".join(options) or f"drop={drop!r}"
+        raise InputError(f"{given} would apply to images, not to time courses")
     else:
-        courses = joined(
-            sessions if hasattr(sessions, "ndim") else [s for s, _ in sessions_of(sessions)]
-        )
-    region = courses.dims[1]
-    courses = courses.assign_coords({region: courses[region].values})
-    if unknown := set(drop := list(drop)) - set(courses[region].values.tolist()):
-        raise InputError(f"drop names regions that are not there: {sorted(unknown)}")
-    windows = sliding_windows(courses := courses.drop_sel({region: drop}), window)
-    p_value = dynamics_p_value(courses, window, rng=rng)
-    if p_value <= significance:
+        is_one = isinstance(sessions, xr.DataArray)
+        courses = joined(sessions if is_one else [each for each, _ in sessions_of(sessions)])
+    windows = sliding_windows(courses := _without(courses, list(drop)), window)
+    if (p_value := dynamics_p_value(courses, window, rng=rng)) <= significance:
         states = connectivity_states(windows, count, rng)
     else:
         states = no_states(windows)
-        notes = [
-            *notes,
-            f"No states: connectivity changes no more than by chance (p = {p_value:g}).",
-        ]
-    found = xr.merge(
-        [connectivity_patterns(windows, count), states, *parts], join="inner", compat="override"
-    )
+        notes.append(f"No states: connectivity changes no more than by chance (p = {p_value:g}).")
+    parts = [connectivity_patterns(windows, count), states, *maps]
+    found = xr.merge(parts, join="inner", compat="override")
     return found.assign(p_value=p_value).assign_attrs(notes=notes)
+
+
+def _without(courses: xr.DataArray, drop: list[Any]) -> xr.DataArray:
+    region = courses.dims[1]
+    courses = courses.assign_coords({region: courses[region].values})
+    if unknown := set(drop) - set(courses[region].values.tolist()):
+        raise InputError(f"drop names regions that are not there: {sorted(unknown)}")
+    return courses.drop_sel({region: drop})
