@@ -143,6 +143,12 @@ def test_a_cohort_takes_each_studys_own_confounds(study, tmp_path, monkeypatch):
     assert ks.dual_regression(files, group, "bids").maps.shape == (2, 4, 24, 24)
 
 
+def test_a_column_of_odd_numbers_is_refused_and_not_dropped(tmp_path):
+    (tmp_path / "c.csv").write_text("csf,trans_x,rot_x\n1,2,(0.1)\n2,3,(0.2)\n3,1,0.3\n")
+    with pytest.raises(ks.InputError, match="column 3 is not a plain number"):
+        ks.read_confounds(tmp_path / "c.csv")
+
+
 def test_motion_parameters_need_no_header(tmp_path):
     np.savetxt(tmp_path / "rp_bold.txt", values := np.random.default_rng(0).normal(size=(9, 6)))
     np.testing.assert_allclose(

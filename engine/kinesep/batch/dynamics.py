@@ -80,7 +80,7 @@ def dynamic_connectivity(
     else:
         states = no_states(windows)
         notes.append(f"No states: connectivity changes no more than by chance (p = {p_value:g}).")
-    parts = [connectivity_patterns(windows, count), states, *maps]
+    parts: list[Any] = [connectivity_patterns(windows, count), states, *maps]
     found = xr.merge(parts, join="inner", compat="override")
     return found.assign(p_value=p_value).assign_attrs(notes=notes)
 

@@ -56,7 +56,8 @@ def _read(file: Path) -> xr.DataArray:
             except ValueError:
                 raise InputError(f"{file.name} must hold rows of plain numbers") from None
         table = read_table(file)
-    columns = [column for column in table.columns if table.is_numeric(column)]
+    # Any digit makes it a column of numbers, so that one which is written oddly is not just lost.
+    columns = [each for each in table.columns if any(map(str.isdigit, "".join(each.cells)))]
     names = [column.name for column in columns]
     if not names or len(set(names)) < len(names):
         raise InputError(f"{file.name} needs columns of numbers, each with a name of its own")

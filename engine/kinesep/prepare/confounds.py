@@ -48,7 +48,7 @@ def as_table(given: Any, frames: int | None = None) -> xr.DataArray:
 
 def chosen(table: xr.DataArray, which: str) -> np.ndarray:
     """(frames, columns). Any table but fMRIPrep's counts whole. Gaps get the column's mean."""
-    names = table["confound"].values.tolist()
+    names = [re.sub(r"\W+", "_", name.lower()) for name in table["confound"].values.tolist()]
     is_fmriprep = any(re.fullmatch(_MOTION, name) for name in names)
     pattern = SETS[which if is_fmriprep or which == "none" else "all"]
     values = table.values[:, [bool(re.fullmatch(pattern, name)) for name in names]]
