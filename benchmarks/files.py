@@ -94,8 +94,7 @@ def exporting(folder):
             table.put(row, "Command", best_seconds(command, *run, repeats=1))
         for page, screen in screens(study):
             for suffix in ks.RESULT_FORMATS:
-                screen.page.locator(".format").get_by_role("combobox").click()
-                screen.page.locator("li", has_text=f"{suffix} ·").click()
+                screen.choose("Format", f"{suffix} · {ks.RESULT_FORMATS[suffix]}")
                 screen.rest()
                 table.put(f"`{suffix}`, {label}", page, screen.time_download("Download result"))
     return table

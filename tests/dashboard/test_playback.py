@@ -95,7 +95,7 @@ def test_the_first_fit_a_replay_and_every_iteration_play_one_by_one():
     desk = Desk(STUDY, max_iter=9, tol=0)
     assert played(desk)[-8:] == list(range(2, 10))
     desk.session.do(steering.set_option, "phi0", 0.01)
-    assert not desk.session.playback.run.one_by_one
+    assert desk.session.playback.run.each_from == np.inf
     fit = desk.fit()
     desk.session.playback.resume()
     assert played(desk)[-8:] == list(range(2, 10)) and desk.explorer.result is fit
@@ -183,3 +183,19 @@ def test_work_is_kept_under_its_own_token_and_for_its_time_only(monkeypatch):
         assert kept.take(token) is kept.take(page.frames[0]["token"]) is None
 
     on_a_loop(scenario)
+
+
+def test_going_back_in_a_large_study_pictures_only_the_iterations_near(monkeypatch):
+    monkeypatch.setattr("kinesep_dashboard.session.playback.MOST_LIVE_PIXELS", 1)
+    desk = Desk(STUDY, r_max=3, tol=0, max_iter=60)
+    desk.fit()
+    playback, fits = desk.session.playback, list(ks.iterate(STUDY, r_max=3, tol=0, max_iter=60))
+    playback.close()
+    for wanted in (59, 58, 50, 49):
+        playback.seek(wanted)
+        desk.until(lambda wanted=wanted: getattr(playback.shown, "n_iter", 0) == wanted)
+        assert_same(playback.shown, fits[wanted - 1])
+        assert playback.run.each_from > 40
+    playback.to_end()
+    desk.click("Replay")
+    desk.until(lambda: playback.run.iterations.held == list(range(1, 61)))

@@ -185,3 +185,8 @@ def test_real_breathing_is_no_source(data_dir):
     late = brightest_at(result, np.s_[126:136, 91:94])  # the septum
     peaks = [float(source.curves.idxmax()) for source in (right, left, late)]
     assert peaks[0] < peaks[1] < peaks[2]
+
+
+def test_copies_of_a_still_slice_lie_still():
+    volume = np.tile(ks.phantoms.pet_patient().sequence.values[:, None], (1, 30, 1, 1))
+    assert ks.separate(volume, max_iter=1, tol=0).options["motion"] == "none"

@@ -13,6 +13,8 @@ from .solving import Run
 
 # Past this many pixels, a picture of every iteration makes a fit several times as long.
 MOST_LIVE_PIXELS = 400_000
+# Of such a study, going back pictures only this many iterations before the one that is wanted.
+STEPS_BACK = 3
 Phase = Literal["starting", "running", "replaying", "paused", "finished", "failed"]
 
 
@@ -116,8 +118,8 @@ class Playback:
             return self.to_end()
         self.position, self.paused, run = max(iteration, 1), True, self.run
         is_passed = run and self.position <= run.count and self.position not in run.iterations.held
-        if not run or (is_passed and not run.one_by_one):
-            self._start(one_by_one=True)
+        if not run or (self.position < run.each_from and (is_passed or self._is_whole)):
+            self._start(1 if self._is_small else self.position - STEPS_BACK)
         self._pace()
 
     def step(self) -> None:
@@ -162,23 +164,27 @@ class Playback:
 
     @property
     def _is_whole(self) -> bool:
-        return bool(self.run and self.run.one_by_one)
+        return bool(self.run and self.run.each_from < math.inf)
+
+    @property
+    def _is_small(self) -> bool:
+        return math.prod(self._work.study.sequence.shape[1:]) <= MOST_LIVE_PIXELS
 
     def _begin(self, is_first: bool, one_by_one: bool = False) -> None:
         work, self._replay, self.position = self._work, False, None
         if is_first:
             self._picture_cost = 0.0
-            one_by_one |= math.prod(work.study.sequence.shape[1:]) <= MOST_LIVE_PIXELS
+            one_by_one |= self._is_small
         elif self.run:
             self._picture_cost = self.run.picture_cost
         if work.result is not None:
             return self.close()
         self.position = 1 if one_by_one or self.paused else None
-        self._start(one_by_one or self.paused)
+        self._start(1 if one_by_one or self.paused else math.inf)
 
-    def _start(self, one_by_one: bool) -> None:
+    def _start(self, each_from: float) -> None:
         self.close()
-        self.run = Run(self._work.study, self._work.recipe, one_by_one, self._picture_cost)
+        self.run = Run(self._work.study, self._work.recipe, each_from, self._picture_cost)
         self._pace()
         self.job = self._runner.start(Run, self.run.compute)
 

@@ -24,9 +24,9 @@ class _Abandoned(Exception):
 class Run:
     """It owns its pictures, so those of an abandoned fit can never reach the screen."""
 
-    def __init__(self, study: Study, recipe: Recipe, one_by_one: bool, picture_cost: float) -> None:
-        """Unless it goes `one_by_one`, it pictures only as many iterations as cost it little."""
-        self.study, self.recipe, self.one_by_one = study, recipe, one_by_one
+    def __init__(self, study: Study, recipe: Recipe, each_from: float, picture_cost: float) -> None:
+        """Before iteration `each_from`, it pictures only as many as cost it little."""
+        self.study, self.recipe, self.each_from = study, recipe, each_from
         self.iterations = Iterations()
         self.count = 0  # iterations computed
         self.picture_cost, self._spent = picture_cost, 0.0  # seconds of this thread's own time
@@ -63,7 +63,7 @@ class Run:
             raise _Abandoned
         self.count, self._asked = self.count + 1, time.monotonic()
         self._spent = time.thread_time()
-        return self.one_by_one or self.count >= self._limit or self._asked >= self._due
+        return self.count >= min(self.each_from, self._limit) or self._asked >= self._due
 
     def _rest(self, least: float, most_pictures: float) -> float:
         """The dearer a picture, the longer the wait: at most the time of that many pictures."""

@@ -33,6 +33,11 @@ def find_motion(
     `dead` is (views, *space): where nothing was measured. `spacing` is the pixels' size along each
     axis, and `kind` is "auto", "rigid" or "deformable".
     """
+    # Copies of one slice would count its noise many times over, as evidence of motion.
+    if len(spacing) == 3 and kind == "auto" and all((f == f[:, :1]).all() for f in frames):
+        one = frames[:, :, 0], dead[:, 0], times, durations, spacing[1:], kind
+        if find_motion(*one)[1] is None:
+            return "none", None
     (cells, rounds), *finer = _LEVELS[len(spacing)]
     overview = overview_of(frames, dead, spacing, cells)
     if not overview.weights.any():
