@@ -173,6 +173,12 @@ def test_a_thousand_frames_of_noise_give_no_trusted_source(colour, options):
     assert not ks.stability(noise, result, repeats=1).any()
 
 
+def test_uneven_noise_is_no_source():
+    random = np.random.default_rng(0)
+    noise = random.normal(size=(1000, 30, 30)) * np.exp(0.5 * random.normal(size=(30, 30)))
+    assert ks.singular_values(noise, method="st-local").suggested_rank == 0
+
+
 def test_a_study_without_noise_counts_its_rank():
     quiet = ks.phantoms.fmri(shape=(24, 24), sources=5, noise=0, head=False)
     assert ks.separate(quiet, "st-local").sizes["source"] == 5

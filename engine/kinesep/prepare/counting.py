@@ -5,32 +5,32 @@ import numpy as np
 from kinesep.methods.interface import Extra
 from kinesep.numerics import coloured_noise, spectrum
 from kinesep.prepare.cleaning import Cleaned
-from kinesep.prepare.decomposition import Decomposition, decompose
+from kinesep.prepare.decomposition import Decomposition
 
-_MOST_AUTOMATIC = 60
+_MOST_AUTOMATIC = 40
 # Voxels count as independent below this correlation; fewer than so many of them tell nothing.
 _UNCORRELATED, _FEWEST_VOXELS = 0.25, 20
 
 
 def count_sources(svd: Decomposition, study: Cleaned) -> int:
-    """Blurred noise has a few patterns of its own, so voxels far apart must show a source too."""
-    if not (found := _clear(svd, study, study.shape[1])):
-        return 0
-    study.load()
-    apart = _independent_voxels(study)
-    if not _FEWEST_VOXELS <= len(apart) < study.shape[1]:
-        return found
-    thinned = decompose(lambda span: study.columns(apart[span]), (study.shape[0], len(apart)))
-    return found if _clear(thinned, study, len(apart)) else 0
-
-
-def _clear(svd: Decomposition, study: Cleaned, pixels: int) -> int:
+    """Noise that is blurred or uneven has patterns of its own, so something must also stand out
+    among voxels that lie far apart and are scaled to one noise."""
     rank, bases = svd.temporal.shape[1], [each.basis for each in study.nuisances]
     frames = study.shape[0] - sum(basis.shape[1] for basis in bases)
     # Without noise there is no bulk to judge by, and all that is there is a source.
-    if rank < (min(frames, pixels) - 1) / 3 and svd.singular[rank] < 0.3 * svd.singular[rank - 1]:
+    if (
+        rank < (min(frames, study.shape[1]) - 1) / 3
+        and svd.singular[rank] < 0.3 * svd.singular[rank - 1]
+    ):
         return rank
-    return coloured_noise.count(svd.temporal * svd.singular[:rank], study.runs, bases)
+    found = coloured_noise.count(svd.temporal * svd.singular[:rank], study.runs, bases)
+    study.load()
+    if not found or len(apart := _independent_voxels(study)) < _FEWEST_VOXELS:
+        return found
+    even = study.columns(apart)
+    even /= np.maximum(np.diff(even, axis=0).std(axis=0), 1e-30)
+    even -= even.mean(axis=1, keepdims=True)
+    return found if coloured_noise.count(even, study.runs, bases, rounds=1) else 0
 
 
 def _independent_voxels(study: Cleaned) -> np.ndarray:
