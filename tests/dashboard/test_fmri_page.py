@@ -95,3 +95,24 @@ def test_confounds_are_uploaded_by_run_and_kept(desk, tmp_path):
     saved = desk.download("Save workspace", tmp_path)
     desk.upload("pick-study", {"work.kinesep": saved.read_bytes()})
     np.testing.assert_allclose(desk.fit().curves, expected.curves, atol=1e-2)
+
+
+def test_a_mark_outlasts_the_removal_of_another_source(desk, tmp_path):
+    desk.wait_for("proposed", "sources")
+    signal = np.flatnonzero(~ks.propose_noise(desk.fit()).is_noise.values)
+    desk.give("Noise", "Noise", "sources", signal[0])
+    desk.give("Tick", True, "sources", signal[1])
+    desk.click("Remove")
+    rows = desk.download("Labels", tmp_path).read_text().splitlines()
+    assert (len(rows), rows[1 + signal[0]].endswith("True")) == (7, True)
+
+
+def test_the_first_releases_task_still_opens(tmp_path):
+    result, state = (
+        ks.separate(PHANTOM, "st-local", r_max=6),
+        {"task": PHANTOM.task.values.tolist()},
+    )
+    ks.save_workspace(ks.Workspace(PHANTOM.sequence, result, state=state), tmp_path / "a.kinesep")
+    desk = Desk()
+    desk.upload("pick-study", {"a.kinesep": (tmp_path / "a.kinesep").read_bytes()})
+    desk.wait_for("r = 0.9", "board")

@@ -1,5 +1,6 @@
 """What is known of signed sources: their threshold, their tie to the task, and which are noise."""
 
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import kinesep as ks
 
 from .. import style
 from .document import Work, choose
-from .quantities import fingerprint, numbered_names
+from .quantities import numbered_names
 
 _FEATURES = {
     "fast_share": "fast",
@@ -36,23 +37,28 @@ def threshold_of(work: Work) -> float:
     return work.choices.get("threshold", style.Z_THRESHOLD)
 
 
-def own_marks(work: Work, result: xr.Dataset) -> dict[str, bool]:
-    """Marks belong to one fit, and come back with it."""
-    return work.choices.get("noise", {}).get(str(fingerprint(result)), {})
+def _keys(result: xr.Dataset) -> dict[int, str]:
+    """A mark belongs to a curve, so it outlasts edits of the others and comes back with its fit."""
+    curves = zip(result["source"].values.tolist(), result["curves"].values, strict=True)
+    return {label: str(zlib.crc32(curve.tobytes())) for label, curve in curves}
+
+
+def own_marks(work: Work, result: xr.Dataset) -> dict[int, bool]:
+    marks = work.choices.get("noise", {})
+    return {label: marks[key] for label, key in _keys(result).items() if key in marks}
 
 
 def mark(work: Work, result: xr.Dataset, label: int, is_noise: bool) -> Work:
-    marks = {str(fingerprint(result)): {**own_marks(work, result), str(label): is_noise}}
-    return choose(work, noise={**work.choices.get("noise", {}), **marks})
+    return choose(work, noise={**work.choices.get("noise", {}), _keys(result)[label]: is_noise})
 
 
-def noise_reasons(proposal: xr.Dataset, marks: Mapping[str, bool]) -> dict[int, str]:
+def noise_reasons(proposal: xr.Dataset, marks: Mapping[int, bool]) -> dict[int, str]:
     """For the sources that count as noise, by label."""
     reasons = proposal["reason"].to_series().to_dict()
     return {
-        label: "marked" if str(label) in marks else f"proposed: {reason}"
+        label: "marked" if label in marks else f"proposed: {reason}"
         for label, reason in reasons.items()
-        if marks.get(str(label), bool(reason))
+        if marks.get(label, bool(reason))
     }
 
 
@@ -72,7 +78,7 @@ def as_shown(work: Work, result: xr.Dataset) -> xr.Dataset:
 
 
 def findings(
-    result: xr.Dataset, task: xr.DataArray | None, marks: Mapping[str, bool]
+    result: xr.Dataset, task: xr.DataArray | None, marks: Mapping[int, bool]
 ) -> Components:
     proposal, names = ks.propose_noise(result), numbered_names(result)
     noise, values = noise_reasons(proposal, marks), dict[str, Any]()
@@ -93,5 +99,7 @@ def findings(
     table = wide.assign(source=shown).melt("source", var_name="quantity").assign(units="", note="")
     about = {"source": list(names), "name": ks.source_names(result)}
     about["noise"] = [noise.get(label, "") for label in names]
-    checked = f"; {len(marks)} marks are the user's." if marks else ", and nobody has changed it."
+    checked = (
+        f", and the user has set {len(marks)} by hand." if marks else ", and nobody has changed it."
+    )
     return Components(table, f"{basis} {_RULES}{checked}", pd.DataFrame(about).join(wide))
