@@ -62,10 +62,13 @@ def test_a_lost_server_shows_a_banner_and_zoom_and_highlighting_go_on(visit, sma
 def test_the_keyboard_alone(visit, address):
     screen = visit(address, permissions=["clipboard-read", "clipboard-write"])
     page, keys = screen.page, screen.page.keyboard
+    # Playwright starts to watch for these without waiting, and a key can be quicker than that.
+    choosers = []
+    page.on("filechooser", lambda chooser: choosers.append(chooser))
     screen.wait_for_end()
     screen.tab_to("Upload")
-    with page.expect_file_chooser():
-        keys.press("Enter")
+    keys.press("Enter")
+    screen.eventually(lambda: len(choosers) == 1)
     screen.tab_to("Most sources")
     keys.press("Home")
     keys.press("ArrowRight")

@@ -105,7 +105,9 @@ def test_a_short_study_gives_reasons_and_no_numbers(csv_of):
 
 @pytest.mark.parametrize(("method", "words"), [("smooth-dc", "no timing"), ("st-sobi", "tracer")])
 def test_an_unsuitable_fit_says_why(method, words):
-    assert words in quantities(small_study(), method, r_max=3).text("message")
+    desk = quantities(small_study(), method, r_max=3)
+    desk.click("Renal")
+    assert words in settled(desk).text("message")
 
 
 def test_one_cropped_kidney_of_a_transposed_study_with_a_late_injection():

@@ -87,10 +87,10 @@ def test_an_oblique_study_keeps_its_affine_in_every_export(tmp_path):
         ks.save(fit, tmp_path / name)
     ks.save(fit, tmp_path / "fit.ica", overwrite=True)
     xr.testing.assert_identical(ks.load(tmp_path / "fit.nc"), fit)
-    for name, variable in (("maps.nii.gz", "images"), ("fit.ica/melodic_IC.nii.gz", "z_maps")):
+    for name in ("maps.nii.gz", "fit.ica/melodic_IC.nii.gz"):
         image = nib.load(tmp_path / name)
         np.testing.assert_allclose(image.affine, affine, atol=1e-5)
-        np.testing.assert_array_equal(image.get_fdata().T, fit[variable])
+        np.testing.assert_array_equal(image.get_fdata().T, fit.z_maps)
     assert image.header.get_zooms()[3] == 2.5
     np.testing.assert_allclose(np.loadtxt(tmp_path / "fit.ica/melodic_mix").T, fit.curves)
     assert np.loadtxt(tmp_path / "fit.ica/melodic_FTmix").shape == (20, 3)

@@ -17,7 +17,17 @@ from .study import Study
 MOST_VALUES = 10
 SUGGESTED = 5
 AXES = ("across", "upwards")
-_HALF_LIVES = (1221, 4063, 6586, 21626)  # of C-11, Ga-68, F-18 and Tc-99m, in seconds
+# Where an option's limits say nothing of its usual values.
+_USUAL: dict[str, tuple[float, ...]] = {
+    "half_life": (1221, 4063, 6586, 21626),  # of C-11, Ga-68, F-18 and Tc-99m
+    "t1": (0.8, 1.2, 1.6),
+    "flip_angle": (10, 15, 20),
+    "repetition_time": (0.003, 0.004, 0.005),
+    "relaxivity": (3.5, 4.5, 5.5),
+    "smoothing": (0, 4, 8),
+    "high_pass": (0.005, 0.01, 0.02),
+    "low_pass": (0.08, 0.1, 0.2),
+}
 
 
 def sweepable(method: str) -> dict[str, ks.Option]:
@@ -43,8 +53,8 @@ def suggested(option: ks.Option) -> str:
     if option.kind in ("choice", "flag"):
         return ", ".join(option.choices or ("False", "True"))
     values: Any
-    if option.name == "half_life":
-        return ", ".join(map(str, _HALF_LIVES))
+    if option.name in _USUAL:
+        return ", ".join(map(str, _USUAL[option.name]))
     if option.name == "r_max":
         values = range(2, 2 + SUGGESTED)
     elif option.slider:
