@@ -117,7 +117,8 @@ def open_events(session: Session, files: Files) -> None:
     study = session.work.study
 
     def load(**answers: Any) -> xr.DataArray:
-        return ks.task_design(study.sequence, read_runs(files, partial(ks.read_events, **answers)))
+        events = read_runs(files, lambda paths: [ks.read_events(p, **answers) for p in paths])
+        return ks.task_design(study.sequence, events)
 
     attach(session, "events", load, lambda work, task: replace(work, task=task))
 
@@ -132,9 +133,7 @@ def open_option(session: Session, option: ks.Option, files: Files) -> None:
             earlier = work.recipe.options.get(option.name, {})
             value = {**earlier, **read_hints(files, earlier, **answers)}
         elif option.kind == "table":
-            value = xr.concat(
-                read_runs(files, ks.read_confounds), "time", join="outer", fill_value=0
-            )
+            value = read_runs(files, ks.read_confounds)
         else:
             value = read_one(files, _READERS[option.kind], **answers)
         steering.check(work.study, steering.set_option(work, option.name, value).recipe)

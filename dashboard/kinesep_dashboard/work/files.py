@@ -59,15 +59,15 @@ def read_one(files: Files, read: Callable[..., Any], **answers: Any) -> Any:
         return read(first, **answers)
 
 
-def read_runs(files: Files, read: Callable[[Path], Any]) -> list[Any]:
-    """What `read` makes of each table, in the order of their names, where run-10 follows run-9."""
+def read_runs(files: Files, read: Callable[[list[Path]], Any]) -> Any:
+    """What `read` makes of the tables, in the order of their names, where run-10 follows run-9."""
     with files.on_disk() as paths:
         paths = sorted(paths[0].glob("*.tsv")) if paths[0].is_dir() else paths
         tables = [path for path in paths if not _is_sidecar(path)]
         if not tables:
             raise ks.InputError("there is no table there")
         tables.sort(key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(9), path.name))
-        return [read(path) for path in tables]
+        return read(tables)
 
 
 def read_hints(files: Files, taken: Iterable[str] = (), **answers: Any) -> dict[str, xr.DataArray]:

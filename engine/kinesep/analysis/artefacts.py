@@ -16,6 +16,7 @@ from kinesep.axes import ordered_like
 from kinesep.errors import InputError
 from kinesep.methods.registry import METHODS, is_signed
 from kinesep.numerics import spectrum
+from kinesep.numerics.rows import unit_rows
 from kinesep.options import resolve
 from kinesep.prepare import confounds as tables
 from kinesep.prepare.runs import run_labels, run_spans
@@ -180,9 +181,8 @@ def cleaned(sequence: Any, result: xr.Dataset) -> xr.DataArray:
     sequence, method = ordered_like(as_sequence(sequence), result["mask"]), settings.pop("method")
     study = corrected(sequence, result)
     nuisances = clean(sequence, resolve(METHODS[method].options, settings, method)).study.nuisances
-    curves = result["curves"].values.T
-    unmixing = np.linalg.pinv(curves / np.linalg.norm(curves, axis=0))[is_noise]
-    noise = curves[:, is_noise] / np.linalg.norm(curves[:, is_noise], axis=0)
+    curves = unit_rows(result["curves"].values).T
+    noise, unmixing = curves[:, is_noise], np.linalg.pinv(curves)[is_noise]
     values, pixels = np.array(study.values).reshape(len(study), -1), np.flatnonzero(result["mask"])
     for span in spectrum.chunks(len(pixels)):
         chunk = values[:, pixels[span]].astype(float)

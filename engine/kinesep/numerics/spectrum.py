@@ -31,6 +31,12 @@ def chunks(count: int) -> list[slice]:
     return [slice(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK)]
 
 
+def for_each_chunk(count: int, act: Callable[[slice], object]) -> None:
+    """Shared between the cores, so `act` must keep to its own columns."""
+    spans = chunks(count)
+    across(lambda first, stop: list(map(act, spans[first:stop])), len(spans))
+
+
 def energies(data: np.ndarray) -> np.ndarray:
     """Squared singular values, largest first."""
     wide = data if len(data) <= data.shape[1] else data.T

@@ -60,13 +60,12 @@ class Cleaned:
 
     def whole(self) -> np.ndarray:
         self.load()
-        values, spans = np.empty(self.shape, np.float32), spectrum.chunks(self.shape[1])
+        values = np.empty(self.shape, np.float32)
 
-        def fill(first: int, stop: int) -> None:
-            for span in spans[first:stop]:
-                values[:, span] = self.columns(span)
+        def fill(span: slice) -> None:
+            values[:, span] = self.columns(span)
 
-        across(fill, len(spans))
+        spectrum.for_each_chunk(self.shape[1], fill)
         return values
 
     def notes(self) -> tuple[str, ...]:

@@ -23,9 +23,10 @@ def count_sources(svd: Decomposition, study: Cleaned) -> int:
         and svd.singular[rank] < 0.3 * svd.singular[rank - 1]
     ):
         return rank
-    found = coloured_noise.count(svd.temporal * svd.singular[:rank], study.runs, bases)
+    if not (found := coloured_noise.count(svd.temporal * svd.singular[:rank], study.runs, bases)):
+        return 0
     study.load()
-    if not found or len(apart := _independent_voxels(study)) < _FEWEST_VOXELS:
+    if len(apart := _independent_voxels(study)) < _FEWEST_VOXELS:
         return found
     even = study.columns(apart)
     even /= np.maximum(np.diff(even, axis=0).std(axis=0), 1e-30)

@@ -7,7 +7,6 @@ import numpy as np
 
 from kinesep.errors import InputError
 from kinesep.numerics import spectrum
-from kinesep.numerics.threads import across
 from kinesep.prepare.cleaning import FLAT
 
 Columns = Callable[[slice], np.ndarray]
@@ -23,14 +22,13 @@ class Decomposition:
         """The first right singular vectors, as (pixels, rank)."""
         directions = self.temporal[:, :rank] / self.singular[:rank]
         single, shift = directions.astype("f4"), (self.means @ directions).astype("f4")
-        found, spans = np.empty((pixels, rank), np.float32), spectrum.chunks(pixels)
+        found = np.empty((pixels, rank), np.float32)
 
-        def project(first: int, stop: int) -> None:
-            for span in spans[first:stop]:
-                np.matmul(columns(span).T, single, out=found[span])
-                found[span] -= shift
+        def project(span: slice) -> None:
+            np.matmul(columns(span).T, single, out=found[span])
+            found[span] -= shift
 
-        across(project, len(spans))
+        spectrum.for_each_chunk(pixels, project)
         return found
 
 

@@ -48,8 +48,7 @@ class Stack:
             scale = session.deviation.astype(np.float32)
             alone = decompose(lambda span: values[:, span] * scale[span], values.shape)
             self.counts.append(count_sources(alone, session))
-        gram = spectrum.gram(lambda span: both[:, span], both.shape)
-        leading = np.linalg.eigh(gram)[1][:, ::-1][:, : self._size]
+        leading = spectrum.leading_directions(both, self._size)
         self.loadings = np.vstack([self.loadings @ leading[:held], leading[held:]])
         self.rows, self.pixels = np.empty((leading.shape[1], len(pixels)), np.float32), pixels
         single = leading.T.astype(np.float32)
